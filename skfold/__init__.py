@@ -1,0 +1,7 @@
+"""Protein fold recognition from sequence, as scikit-learn estimators."""
+
+from skfold._protein import Protein
+
+__version__ = "0.1.0"
+
+__all__ = ["Protein"]

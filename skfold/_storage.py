@@ -1,0 +1,54 @@
+"""Where skfold keeps files, and how it writes and refers to them."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+PathLike = str | os.PathLike[str]
+
+
+def cache_home() -> Path:
+    """Return ``$SKFOLD_CACHE``, or else ``skfold`` in the user's cache folder."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    return Path(os.environ.get("SKFOLD_CACHE") or user_cache / "skfold").expanduser()
+
+
+@contextmanager
+def replace_when_complete(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of ``path`` only if the block ends well."""
+    path = Path(path).resolve()
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredArray:
+    """An array in a ``.npy`` file, mapped when asked for and pickled as its path.
+
+    A map holds a file descriptor, so thousands of them cannot stay open.
+    """
+
+    path: str
+    shape: tuple[int, ...]
+
+    def load(self) -> np.ndarray:
+        """Map the array, read-only."""
+        try:
+            return np.load(self.path, mmap_mode="r")
+        except FileNotFoundError:
+            raise FileNotFoundError(
+                f"{self.path} is gone from the cache: annotate the proteins again."
+            ) from None

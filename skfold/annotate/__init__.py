@@ -1,0 +1,1 @@
+"""Transformers that add embeddings, profiles, contacts or an MSA to proteins."""

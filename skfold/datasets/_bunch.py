@@ -1,0 +1,45 @@
+"""The form in which every loader returns its data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from skfold._protein import Protein
+from skfold._validation import check_choice
+
+LEVELS = {"fold": 2, "superfamily": 3, "family": 4}
+
+
+def make_bunch(
+    proteins: Sequence[Protein], target: Sequence[str], groups: Sequence[str] | None
+) -> Bunch:
+    """Bundle proteins and labels, and write each group into its protein."""
+    data = np.empty(len(proteins), dtype=object)
+    data[:] = proteins
+    if groups is not None:
+        data[:] = [p.replace(superfamily=g) for p, g in zip(data, groups, strict=True)]
+    return Bunch(
+        data=data,
+        target=np.array(target),
+        groups=None if groups is None else np.array(groups),
+    )
+
+
+def make_scop_bunch(
+    proteins: Sequence[Protein], families: Sequence[str], level: str
+) -> Bunch:
+    """Bundle proteins by SCOP families such as ``a.1.1.2``, cut at a level."""
+    check_choice("level", level, LEVELS)
+    depth = LEVELS[level]
+    # Below the family, each domain is a group of its own.
+    paths = [[*f.split("."), p.id] for f, p in zip(families, proteins, strict=True)]
+    bunch = make_bunch(
+        proteins,
+        [".".join(path[:depth]) for path in paths],
+        [".".join(path[: depth + 1]) for path in paths],
+    )
+    bunch.families = np.array(families)
+    return bunch

@@ -1,0 +1,64 @@
+"""Sets of SCOP and SCOPe domains."""
+
+from __future__ import annotations
+
+import csv
+
+from sklearn.utils import Bunch
+
+from skfold._protein import Protein
+from skfold._storage import PathLike
+from skfold._validation import check_choice
+from skfold.datasets._bunch import LEVELS, make_scop_bunch
+from skfold.datasets._download import fetch_file
+from skfold.io import read_fasta
+
+_FASTA = {
+    "2.08": "scope/astral_20.fa",
+    "scop40": "scope/scop40_scopid.fa",
+    "7329": "scop_7329/7329seqs.fasta",
+}
+
+
+def fetch_scope(
+    *, version: str = "2.08", level: str = "fold", data_home: PathLike | None = None
+) -> Bunch:
+    """Load domains labelled by the SCOP and SCOPe curators, downloading if necessary.
+
+    Parameters
+    ----------
+    version : {"2.08", "scop40", "7329"}, default="2.08"
+        ``"2.08"`` is the union of SCOPe 2.08 at 35% and at 20% identity: 13,038
+        domains of 1,257 folds. ``"scop40"`` is the search benchmark of 11,206 domains,
+        and ``"7329"`` the remote homology set of that size, both from older releases.
+    level : {"fold", "superfamily", "family"}, default="fold"
+        The level of ``target``.
+    data_home : path-like, default=None
+        The data folder. By default ``$SKFOLD_DATA``, or else ``data`` in the cache.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        ``data`` holds the proteins, ``target`` their labels, ``groups`` the level
+        below, and ``families`` the full labels, such as ``a.1.1.2``.
+
+    Examples
+    --------
+    >>> from skfold.datasets import fetch_scope
+    >>> data = fetch_scope()
+    >>> len(data.data), len(set(data.target)), len(set(data.groups))
+    (13038, 1257, 2065)
+    """
+    check_choice("version", version, _FASTA)
+    check_choice("level", level, LEVELS)
+    domains = {}
+    if version == "2.08":
+        with fetch_file("scope/th_35.tsv", data_home).open(encoding="utf-8") as file:
+            for row in csv.DictReader(file, delimiter="\t"):
+                domains[row["sid"]] = row["seq"], row["sccs"]
+    for protein in read_fasta(fetch_file(_FASTA[version], data_home)):
+        header = f"{protein.id} {protein.description}".replace("/", " ")
+        name, family = header.split()[:2]
+        domains.setdefault(name, (protein.sequence, family))
+    proteins = [Protein(sequence, name) for name, (sequence, _) in domains.items()]
+    return make_scop_bunch(proteins, [family for _, family in domains.values()], level)

@@ -1,0 +1,68 @@
+"""Addresses and SHA-256 sums of the public files, by their path in the data folder."""
+
+_HOST = "https://raw.githubusercontent.com"
+_DEEPFR = f"{_HOST}/zhujianwei31415/deepfr/232d117a56d8431c9311b50dc6084aadabc97c65"
+_RESCNNT = (
+    f"{_HOST}/Bioinformatics-Laboratory/"
+    "ResCNNT-fold/"
+    "cba30f349dae09c7ee25b5ec099d9b3c03cf68e2"
+)
+_ZERO_SHOT = (
+    f"{_HOST}/amoldwin/"
+    "plm-zero-shot-remote-homology-evaluation/"
+    "a6a6b0d80de8bdb282512f0508aa39f902813440"
+)
+_ASTRAL = (
+    f"{_HOST}/HimasagarU/"
+    "Protein-Remote-Homology-Detection-by-Sequence-Embeddings-Alignment/"
+    "47f1b0894919b910d0544fef799cd2317cd37ffb"
+)
+_SCOP40 = f"{_HOST}/rcedgar/scop40c/2e1f5e4cb91c3b24031f7cb5b32a1c6ad59730fd"
+_REMOTE = f"{_HOST}/jcilwz/RemoteHomology/dd8dfce86f777f05dba380932f1b1846892235d7"
+
+SOURCES = {
+    "lindahl/test.fasta": (
+        f"{_DEEPFR}/data/test.fasta",
+        "9e871757fc545f114caecdd0678115e71884cb93e1b43feb50be7aa4b34e97c4",
+    ),
+    "lindahl/321a.txt": (
+        f"{_RESCNNT}/data/LE/321a.txt",
+        "005bca53b64061b6140e4ac339d0bef07c572ceeebd19887d72609f8c3f3d99c",
+    ),
+    "lindahl/321b.txt": (
+        f"{_RESCNNT}/data/LE/321b.txt",
+        "4ed275ca763e5eb91f8c61b38f4e34d77ed67feaf1ffb96406ffa2b01ff05a23",
+    ),
+    "lindahl/434a.txt": (
+        f"{_RESCNNT}/data/LE/434a.txt",
+        "0c27d1e6ad60835b01a822f6892882ad911b85d4c1b534a6b6221a0e4ab5e911",
+    ),
+    "lindahl/434b.txt": (
+        f"{_RESCNNT}/data/LE/434b.txt",
+        "28897c77449d02dab1bb4548e753b565328a84c5683ef7627f3b03b144443864",
+    ),
+    "lindahl/555a.txt": (
+        f"{_RESCNNT}/data/LE/555a.txt",
+        "ca260359c0b0731a19d936ff5937d7cab36e329b4f7a325ce89a3c7dd27de65d",
+    ),
+    "lindahl/555b.txt": (
+        f"{_RESCNNT}/data/LE/555b.txt",
+        "ced4a7e7dabfc132475db1f87241d99cfc7814210e83c577579b17e40ed364fb",
+    ),
+    "scope/th_35.tsv": (
+        f"{_ZERO_SHOT}/data/SCOPe/processed_at_th/th_35.tsv",
+        "9948fe7788f2b71fcbc073368aa4214e9bf49586c41864bfc382d24213c40f76",
+    ),
+    "scope/astral_20.fa": (
+        f"{_ASTRAL}/data/astral_20.fa",
+        "907d745342b729ee62d4227f36d6abd7ed5eaebd028121dd6362eab0a216d578",
+    ),
+    "scope/scop40_scopid.fa": (
+        f"{_SCOP40}/data/scop40_scopid.fa",
+        "0c8f1e2de7518e98697c697dd4e21d3dc41f18cb2365a0a4e496ff131ca0ad0a",
+    ),
+    "scop_7329/7329seqs.fasta": (
+        f"{_REMOTE}/program/7329seqs.fasta",
+        "50774efcfee539b9e46fd3d10ac709c45eae8fab948519ff5e6efb4125af9a4a",
+    ),
+}
