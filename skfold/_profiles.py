@@ -50,7 +50,7 @@ def _msa_frequencies(msa: np.ndarray) -> np.ndarray:
     return totals @ letter_frequencies() / totals.sum(axis=1, keepdims=True)
 
 
-def log_odds(columns: np.ndarray, pseudocount: float) -> np.ndarray:
+def log_odds(columns: np.ndarray, pseudocount: float = 0.5) -> np.ndarray:
     """Return log2 odds of frequencies mixed with their BLOSUM62 substitutions."""
     substitutions = BACKGROUND * 2 ** (substitution_matrix("blosum62")[:20, :20] / 2)
     substitutions /= substitutions.sum(axis=1, keepdims=True)
@@ -98,3 +98,22 @@ def top_kmers(protein: Protein, k: int, n: int) -> np.ndarray:
         words = np.take_along_axis(words, best, axis=1)
         chances = np.take_along_axis(chances, best, axis=1)
     return words[chances > 0]
+
+
+def sofm_marginals(protein: Protein, k: int) -> np.ndarray:
+    """Return ``(length, k, 20)`` frequencies of each letter of each column's k-mers.
+
+    A column where no k-mer fits holds the background, which scores near zero.
+    """
+    marginals = np.tile(BACKGROUND, (len(protein), k, 1))
+    if has_kmer_counts(protein):
+        for column, (words, shares) in zip(
+            marginals, msa_kmers(protein, k), strict=False
+        ):
+            for offset in range(k if len(words) else 0):
+                letters = words // 20 ** (k - 1 - offset) % 20
+                column[offset] = np.bincount(letters, shares, 20)
+    else:
+        starts = np.arange(len(protein) - k + 1)
+        marginals[starts] = frequencies(protein)[starts[:, None] + np.arange(k)]
+    return marginals

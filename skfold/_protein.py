@@ -129,6 +129,9 @@ class Protein:
     def __len__(self) -> int:
         return len(self.sequence)
 
+    def __str__(self) -> str:
+        return self.sequence
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Protein):
             return NotImplemented

@@ -17,7 +17,24 @@ Proteins = Iterable[str | Protein]
 
 
 def check_proteins(X: Any) -> list[Protein]:
-    """Return X, a list, array, Series or one-column table, as a list of proteins."""
+    """Return X as a list of proteins, or raise an error that names the bad one.
+
+    Parameters
+    ----------
+    X : list, array, Series or one-column DataFrame
+        Strings and proteins, mixed freely.
+
+    Returns
+    -------
+    list of Protein
+        The checked proteins.
+
+    Examples
+    --------
+    >>> from skfold import check_proteins
+    >>> check_proteins(["mkv", "MAG*"])
+    [Protein('MKV'), Protein('MAG')]
+    """
     if isinstance(X, str | bytes | Protein):
         raise ValueError(
             "X must be a list of sequences, not a bare string or Protein. "
@@ -42,6 +59,15 @@ def check_proteins(X: Any) -> list[Protein]:
     if not proteins:
         raise ValueError("X is empty: it needs at least one protein.")
     return proteins
+
+
+def is_matrix(X: Any) -> bool:
+    """Tell whether X holds numbers, such as vectors or scores, rather than proteins."""
+    if isinstance(X, list | tuple):
+        return bool(X) and np.ndim(X[0]) == 1 and isinstance(X[0][0], Real)
+    if hasattr(X, "columns"):
+        X = np.asarray(X)
+    return len(getattr(X, "shape", ())) == 2 and X.dtype.kind in "biuf"
 
 
 def name_of(protein: Protein) -> str:
@@ -84,11 +110,16 @@ def check_labels(values: ArrayLike | None, n_proteins: int, name: str) -> np.nda
     return labels
 
 
+def n_rows(X: Any) -> int:
+    """Return the number of proteins in X, which may be a sparse matrix."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
 def find_groups(X: Any, groups: ArrayLike | None) -> np.ndarray | None:
     """Return ``groups``, or else the proteins' superfamilies, or else None."""
     if groups is not None:
-        return check_labels(groups, len(X), "groups")
-    if np.issubdtype(getattr(X, "dtype", object), np.number) and np.ndim(X) == 2:
+        return check_labels(groups, n_rows(X), "groups")
+    if is_matrix(X):
         return None
     items = X if isinstance(X, Sequence) else np.asarray(X, dtype=object).ravel()
     proteins = [item for item in items if isinstance(item, Protein)]
@@ -102,6 +133,19 @@ def find_groups(X: Any, groups: ArrayLike | None) -> np.ndarray | None:
                 "Give every protein one, or pass groups."
             )
     return check_labels([p.superfamily for p in proteins], len(X), "superfamily")
+
+
+def check_indices(indices: ArrayLike, n_queries: int, n_templates: int) -> np.ndarray:
+    """Return a shortlist as an array with a row of template numbers for each query."""
+    array = np.asarray(indices)
+    if array.ndim != 2 or len(array) != n_queries or array.dtype.kind not in "iu":
+        raise ValueError(
+            f"indices must be integers of shape ({n_queries}, n_candidates); "
+            f"got {array.dtype} of shape {array.shape}."
+        )
+    if not array.size or array.min() < 0 or array.max() >= n_templates:
+        raise ValueError(f"indices must name templates from 0 to {n_templates - 1}.")
+    return array.astype(np.intp)
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

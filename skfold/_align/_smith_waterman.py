@@ -1,0 +1,232 @@
+"""Affine-gap Smith-Waterman scores, with one template in each SIMD lane.
+
+Templates are sorted by length, so the lanes of a batch end close together.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from skfold._align._packed import Packed
+from skfold._align._simd import VECTOR_BYTES, add, floor, load, maximum, store
+
+# Cell scores made by one matrix product: enough for BLAS, few enough for the cache.
+_BLOCK_CELLS = 1 << 20
+
+
+def table_scores(
+    queries: Packed,
+    templates: Packed,
+    members: np.ndarray,
+    table: np.ndarray,
+    gap_open: float,
+    gap_extend: float,
+) -> np.ndarray:
+    """Score each query against the templates ``members``, by table look-up.
+
+    Pairs are tried in 8 bits, and those that overflow again in a wider type.
+    """
+    numbers = np.append(table, [gap_open, gap_extend])
+    dtypes: list[type] = [np.float32]
+    if (numbers == np.rint(numbers)).all():
+        dtypes[:0] = [
+            t for t in (np.int8, np.int16) if abs(numbers).max() < np.iinfo(t).max
+        ]
+
+    def scan(queries: Packed, members: np.ndarray, dtypes: list[type]) -> np.ndarray:
+        dtype, *wider = dtypes
+        zero = np.iinfo(dtype).min if wider else 0
+        constants = _constants(zero, gap_open, gap_extend, dtype)
+        order, ranks = _by_length(templates, members)
+        scores = _scan_table(
+            *queries.frozen(),
+            *templates.frozen(),
+            order,
+            table.T.astype(dtype, "C"),
+            constants,
+        )[:, ranks]
+        scores -= zero
+        if wider:
+            overflow = scores == np.iinfo(dtype).max - zero
+            for i in np.flatnonzero(overflow.any(axis=1)):
+                again = members[overflow[i]]
+                scores[i, overflow[i]] = scan(queries.select(i), again, wider)[0]
+        return scores
+
+    return scan(queries, members, dtypes)
+
+
+def dot_scores(
+    queries: Packed,
+    templates: Packed,
+    members: np.ndarray,
+    shift: float,
+    gap_open: float,
+    gap_extend: float,
+) -> np.ndarray:
+    """Score each query against the templates ``members``, by dot products plus a shift.
+
+    The queries' vectors are float32, and the templates' float32 or float16.
+    """
+    if templates.values.dtype == np.float16:
+        templates = Packed(templates.values.view(np.int16), templates.bounds)
+    constants = _constants(0, gap_open, gap_extend, np.float32)
+    order, ranks = _by_length(templates, members)
+    scores = _scan_dot(
+        *queries.frozen(), *templates.frozen(), order, np.float32(shift), constants
+    )
+    return scores[:, ranks]
+
+
+def _by_length(templates: Packed, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the members from long to short, and where each one went."""
+    order = np.argsort(templates.bounds[members] - templates.bounds[members + 1])
+    return members[order].astype(np.intp), np.argsort(order)
+
+
+def _constants(
+    zero: int, gap_open: float, gap_extend: float, dtype: type
+) -> np.ndarray:
+    values: np.ndarray = np.array([zero, -gap_open, -gap_extend], dtype=dtype)
+    return np.repeat(values[:, None], VECTOR_BYTES // values.itemsize, axis=1)
+
+
+@njit(cache=True, nogil=True)
+def _advance(
+    cells: np.ndarray,
+    n_outer: int,
+    stride: int,
+    offsets: np.ndarray,
+    constants: np.ndarray,
+    state: np.ndarray,
+) -> None:
+    """Run Gotoh's recurrence over ``n_outer`` more lines of the matrix.
+
+    The scores of line ``j``, position ``i`` start at ``cells[j * stride + offsets[i]]``.
+    ``state`` holds the best score so far, then H and E of each position.
+    """
+    lanes = constants.shape[1]
+    zero, opening = load(constants, 0), load(constants, lanes)
+    extension, best = load(constants, 2 * lanes), load(state, 0)
+    for j in range(n_outer):
+        diagonal = f = zero
+        at = lanes
+        for i in range(len(offsets)):
+            e = load(state, at + lanes)
+            h = floor(add(diagonal, load(cells, j * stride + offsets[i])), zero)
+            best = maximum(best, h)
+            h = maximum(maximum(h, e), f)
+            diagonal = load(state, at)
+            store(state, at, h)
+            opened = add(h, opening)
+            store(state, at + lanes, maximum(add(e, extension), opened))
+            f = maximum(add(f, extension), opened)
+            at += 2 * lanes
+    store(state, 0, best)
+
+
+@njit(cache=True, nogil=True)
+def _aligned(size: int, like: np.ndarray) -> np.ndarray:
+    """Allocate on a cache line, so that no vector straddles two."""
+    raw = np.empty(size + VECTOR_BYTES, like.dtype)
+    skip = (-np.intp(raw.ctypes.data) % VECTOR_BYTES) // raw.itemsize
+    return raw[skip : skip + size]
+
+
+@njit(cache=True, nogil=True)
+def _scan_table(
+    queries: np.ndarray,
+    query_bounds: np.ndarray,
+    templates: np.ndarray,
+    bounds: np.ndarray,
+    order: np.ndarray,
+    table: np.ndarray,
+    constants: np.ndarray,
+) -> np.ndarray:
+    lanes, n_letters = constants.shape[1], len(table)
+    stride = n_letters * lanes
+    scores = np.empty((len(query_bounds) - 1, len(order)))
+    offsets = queries.astype(np.intp) * lanes
+    for first in range(0, len(order), lanes):
+        batch = order[first : first + lanes]
+        width = bounds[batch[0] + 1] - bounds[batch[0]]
+        # Past its end a template scores at most zero, which cannot raise its best.
+        cells = _aligned(width * stride, table)
+        cells[:] = 0
+        for j in range(width):
+            for lane, t in enumerate(batch):
+                if bounds[t] + j >= bounds[t + 1]:
+                    break
+                code = templates[bounds[t] + j]
+                for letter in range(n_letters):
+                    cells[np.uintp(j * stride + letter * lanes + lane)] = table[
+                        code, letter
+                    ]
+        for q in range(len(scores)):
+            rows = offsets[query_bounds[q] : query_bounds[q + 1]]
+            state = _aligned((2 * len(rows) + 1) * lanes, table)
+            state[:] = constants[0, 0]
+            _advance(cells, width, stride, rows, constants, state)
+            for lane in range(len(batch)):
+                scores[q, first + lane] = state[lane]
+    return scores
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _widen(vector: np.ndarray, out: np.ndarray) -> None:
+    """Copy float32 values, or float16 ones that come as their bits."""
+    if vector.itemsize == 4:
+        for d in range(len(vector)):
+            out[d] = vector[d]
+    else:
+        # Move the sign and the other fields into place, then correct the exponent.
+        for d in range(len(vector)):
+            bits = np.int32((np.int32(vector[d]) << 13) & ~0x70000000)
+            out[d] = bits.view(np.float32) * np.float32(2.0**112)
+
+
+@njit(cache=True, nogil=True)
+def _scan_dot(
+    queries: np.ndarray,
+    query_bounds: np.ndarray,
+    templates: np.ndarray,
+    bounds: np.ndarray,
+    order: np.ndarray,
+    shift: float,
+    constants: np.ndarray,
+) -> np.ndarray:
+    lanes, depth = constants.shape[1], queries.shape[1]
+    scores = np.empty((len(query_bounds) - 1, len(order)))
+    # The shift rides in one more dimension, which is zero past a template's end.
+    rows = np.full((len(queries), depth + 1), shift, np.float32)
+    for i in range(len(queries)):
+        _widen(queries[i], rows[i])
+    longest = (bounds[order[0] + 1] - bounds[order[0]]) * lanes
+    columns = np.empty((longest, depth + 1), np.float32)
+    buffer = _aligned(max(_BLOCK_CELLS, longest), constants)
+    for first in range(0, len(order), lanes):
+        batch = order[first : first + lanes]
+        stride = (bounds[batch[0] + 1] - bounds[batch[0]]) * lanes
+        offsets = np.arange(0, stride, lanes)
+        for lane in range(lanes):
+            t = batch[min(lane, len(batch) - 1)]
+            for j in range(len(offsets)):
+                column = columns[j * lanes + lane]
+                if bounds[t] + j < bounds[t + 1]:
+                    _widen(templates[bounds[t] + j], column)
+                    column[depth] = 1
+                else:
+                    column[:] = 0
+        step = len(buffer) // stride
+        for q in range(len(scores)):
+            state = _aligned(2 * stride + lanes, constants)
+            state[:] = 0
+            for start in range(query_bounds[q], query_bounds[q + 1], step):
+                block = rows[start : min(start + step, query_bounds[q + 1])]
+                cells = buffer[: len(block) * stride]
+                np.dot(block, columns[:stride].T, cells.reshape(len(block), stride))
+                _advance(cells, len(block), stride, offsets, constants, state)
+            for lane in range(len(batch)):
+                scores[q, first + lane] = state[lane]
+    return scores

@@ -1,0 +1,134 @@
+"""Training data, split by group so that no score comes from a memorised pair."""
+
+from __future__ import annotations
+
+import hashlib
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import _safe_indexing, check_array, get_tags
+
+from skfold._validation import (
+    check_labels,
+    check_proteins,
+    find_groups,
+    is_matrix,
+    n_rows,
+)
+
+N_PARTS = 3
+
+
+def check_input(X: Any) -> Any:
+    """Return X as proteins or, if it holds numbers, as a finite matrix."""
+    if is_matrix(X):
+        return check_array(X, accept_sparse="csr", input_name="X")
+    return check_proteins(X)
+
+
+def learns_from_labels(estimator: Any) -> bool:
+    """Tell whether an estimator, or any part of it, may use ``y`` when fitted.
+
+    Tags are trusted only in scikit-learn and skfold. Others often leave them unset,
+    and cross-fitting what needs none costs only time.
+    """
+    if isinstance(estimator, list | tuple):
+        return any(learns_from_labels(item) for item in estimator)
+    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "fit"):
+        return False
+    return (
+        type(estimator).__module__.partition(".")[0] not in ("sklearn", "skfold")
+        or get_tags(estimator).target_tags.required
+        or learns_from_labels(list(estimator.get_params(deep=False).values()))
+    )
+
+
+class Training:
+    """The checked X, y and groups of one fit, shared by all that nests inside it."""
+
+    def __init__(self, X: Any, y: ArrayLike | None, groups: ArrayLike | None) -> None:
+        self.X = check_input(X)
+        self._origin: Training | None = None
+        self.y = check_labels(y, n_rows(self.X), "y")
+        self.labels = np.unique(self.y, return_inverse=True)[1]
+        self.named_groups = find_groups(self.X, groups)
+        if groups is not None and isinstance(self.X, list):
+            # In the proteins, groups reach every nested estimator without routing.
+            names = np.asarray(self.named_groups).tolist()
+            self.X = [
+                p.replace(superfamily=g) for p, g in zip(self.X, names, strict=True)
+            ]
+
+    def rows(self, rows: np.ndarray) -> Any:
+        """Return some rows of X."""
+        return _safe_indexing(self.X, rows)
+
+    def transformed(self, X: Any) -> Training:
+        """Return the same data after a step of a Pipeline, with the same partition."""
+        other = Training(X, self.y, self.named_groups)
+        other._origin = self
+        return other
+
+    def subset(self, rows: np.ndarray) -> Training:
+        """Return the training data of some rows."""
+        return Training(self.rows(rows), self.y[rows], self.groups[rows])
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """A number for each row that depends on its content, not on its place."""
+        if self._origin is not None:
+            return self._origin.keys
+
+        def content(row: Any) -> bytes:
+            if isinstance(self.X, list):
+                return row.sequence.encode()
+            # Sorted, since reordering the templates reorders a score matrix's columns.
+            values = row.data if sparse.issparse(row) else row
+            return np.sort(values).astype(np.float32).tobytes()
+
+        digests = [hashlib.sha256(content(row)).digest()[:8] for row in self.X]
+        return np.frombuffer(b"".join(digests), dtype="<u8")
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Each row's group, as a number."""
+        if self._origin is not None:
+            return self._origin.groups
+        names = self.named_groups
+        if names is None:
+            warnings.warn(
+                "No groups were given, so each protein is its own group and training "
+                "sees closer relatives than a test will. Pass groups= to fit (inside a "
+                "Pipeline or a search, with sklearn.set_config(enable_metadata_routing="
+                "True)), or set Protein.superfamily.",
+                UserWarning,
+                stacklevel=2,
+            )
+            names = self.keys
+        return np.unique(names, return_inverse=True)[1]
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """Each row's part of a partition by group, with each label spread over parts."""
+        label_of = np.full(self.groups.max() + 1, len(self.y))
+        np.minimum.at(label_of, self.groups, self.labels)
+        return (np.argsort(np.argsort(label_of, kind="stable")) % N_PARTS)[self.groups]
+
+    def queries(self, limit: int) -> np.ndarray:
+        """Choose up to ``limit`` rows whose label also occurs in another group.
+
+        Groups take turns, so that the small ones are all there. The order does not
+        depend on that of X.
+        """
+        pairs = np.unique(np.column_stack([self.labels, self.groups]), axis=0)
+        rows = np.flatnonzero(np.bincount(pairs[:, 0])[self.labels] > 1)
+        rows = rows[np.lexsort((self.labels[rows], self.keys[rows], self.groups[rows]))]
+        turn = np.arange(len(rows)) - np.searchsorted(
+            self.groups[rows], self.groups[rows]
+        )
+        return rows[np.lexsort((self.keys[rows], turn))][:limit]

@@ -1,0 +1,53 @@
+"""Work in chunks of queries, through joblib."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.utils import gen_even_slices
+from threadpoolctl import ThreadpoolController
+
+from skfold._validation import check_number, n_rows
+
+T = TypeVar("T")
+
+_controller = cache(ThreadpoolController)
+
+
+def check_n_jobs(n_jobs: int | None) -> None:
+    """Raise unless ``n_jobs`` is None or an integer other than zero."""
+    if n_jobs is not None:
+        check_number("n_jobs", n_jobs, integer=True)
+    if n_jobs == 0:
+        raise ValueError("n_jobs must not be 0: use 1 for one core, or -1 for all.")
+
+
+def map_chunks(
+    function: Callable[..., T],
+    columns: Sequence[Any],
+    n_jobs: int | None,
+    *,
+    max_size: int = 256,
+    require: str | None = None,
+) -> list[T]:
+    """Call ``function`` on matching slices of ``columns``; a None column stays None.
+
+    Threads are preferred, since the kernels release the GIL. ``joblib.parallel_config``
+    can choose processes or Dask instead, unless ``require="sharedmem"``.
+    """
+    size, n_workers = n_rows(columns[0]), effective_n_jobs(n_jobs)
+    # Several chunks a worker even out their lengths.
+    n_chunks = max(-(-size // max_size), 1 if n_workers == 1 else 2 * n_workers)
+    chunks: Iterator[list[Any]] = (
+        [None if column is None else column[rows] for column in columns]
+        for rows in gen_even_slices(size, -(-n_chunks // n_workers) * n_workers)
+    )
+    # The products are small: BLAS threads would only fight the workers for the cores.
+    with _controller().limit(limits=1, user_api="blas"):
+        if n_workers == 1:
+            return [function(*chunk) for chunk in chunks]
+        parallel = Parallel(n_jobs=n_jobs, prefer="threads", require=require)
+        return parallel(delayed(function)(*chunk) for chunk in chunks)

@@ -1,0 +1,19 @@
+"""Transformers that turn each protein into one vector."""
+
+from skfold.feature_extraction._acc import ACCVectorizer
+from skfold.feature_extraction._length import LengthVectorizer
+from skfold.feature_extraction._pooling import EmbeddingPooler
+from skfold.feature_extraction._words import (
+    CompositionVectorizer,
+    SOFMVectorizer,
+    TopNGramVectorizer,
+)
+
+__all__ = [
+    "ACCVectorizer",
+    "CompositionVectorizer",
+    "EmbeddingPooler",
+    "LengthVectorizer",
+    "SOFMVectorizer",
+    "TopNGramVectorizer",
+]

@@ -1,0 +1,78 @@
+"""The frame of every vectorizer."""
+
+from __future__ import annotations
+
+from abc import ABCMeta, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from skfold._base import ProteinEstimator
+from skfold._protein import Protein
+from skfold._validation import Proteins, check_proteins
+
+
+class BaseVectorizer(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
+    """A transformer from proteins to vectors."""
+
+    def fit(self, X: Proteins, y: Any = None) -> Self:
+        """Check the parameters and the proteins.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The training proteins.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted vectorizer.
+        """
+        self.n_features_out_ = self._fit(check_proteins(X))
+        return self
+
+    def transform(self, X: Proteins) -> Any:
+        """Return one vector for each protein.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The proteins.
+
+        Returns
+        -------
+        ndarray or sparse matrix of shape (n_proteins, n_features)
+            The vectors.
+        """
+        check_is_fitted(self)
+        return self._transform(check_proteins(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the name of each feature.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            The names.
+        """
+        check_is_fitted(self)
+        return np.array(self._names(), dtype=object)
+
+    @abstractmethod
+    def _fit(self, proteins: list[Protein]) -> int:
+        """Check the parameters and return the number of features."""
+
+    @abstractmethod
+    def _transform(self, proteins: list[Protein]) -> Any: ...
+
+    @abstractmethod
+    def _names(self) -> list[str]: ...

@@ -1,0 +1,236 @@
+"""Cross-validated accuracy, with intervals and tests that respect superfamilies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from sklearn.base import clone
+from sklearn.model_selection import check_cv
+from sklearn.utils import Bunch, gen_batches
+
+from skfold._crossfit import Training
+from skfold._validation import check_labels, check_number
+from skfold.metrics._ranking import top_k_hits
+from skfold.metrics._scorers import class_scores
+from skfold.model_selection._superfamily import SuperfamilyKFold, require_groups
+from skfold.ranking import list_scores
+from skfold.ranking._lists import unwrap
+
+Seed = int | np.random.Generator | None
+
+
+def confidence_interval(
+    values: ArrayLike, groups: ArrayLike, *, level: float = 0.95, random_state: Seed = 0
+) -> tuple[float, float]:
+    """Return a bootstrap interval for a mean over queries, resampling whole groups.
+
+    Members of a superfamily tend to be right or wrong together, so resampling single
+    proteins would give too narrow an interval.
+
+    Parameters
+    ----------
+    values : array-like of shape (n_queries,)
+        Each query's result, such as its ``top_k_hits``.
+    groups : array-like of shape (n_queries,)
+        Each query's superfamily.
+    level : float, default=0.95
+        The confidence level.
+    random_state : int, Generator or None, default=0
+        Seeds the 2,000 resamples.
+
+    Returns
+    -------
+    low, high : float
+        The percentile interval.
+
+    Examples
+    --------
+    >>> from skfold.metrics import confidence_interval
+    >>> confidence_interval([1, 1, 0, 0], ["s1", "s1", "s2", "s2"])
+    (0.0, 1.0)
+    """
+    check_number("level", level, 0, 1)
+    sums, sizes = _by_group(values, groups)
+    draws = np.random.default_rng(random_state).integers(
+        len(sums), size=(2000, len(sums))
+    )
+    means = sums[draws].sum(axis=1) / sizes[draws].sum(axis=1)
+    low, high = np.quantile(means, [(1 - level) / 2, (1 + level) / 2])
+    return float(low), float(high)
+
+
+def _by_group(values: ArrayLike, groups: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    weights = np.asarray(values, dtype=float)
+    members = np.unique(
+        check_labels(groups, len(weights), "groups"), return_inverse=True
+    )[1]
+    return np.bincount(members, weights), np.bincount(members)
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    cv: Any = None,
+    k: Sequence[int] = (1, 5),
+) -> dict[str, Bunch]:
+    """Cross-validate top-k accuracy, for an estimator and for each list that it fuses.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It is fitted anew in each split.
+    X : list of str or Protein
+        The proteins.
+    y : array-like of shape (n_proteins,)
+        Their labels.
+    groups : array-like of shape (n_proteins,), default=None
+        Their superfamilies; by default ``Protein.superfamily``.
+    cv : splitter or list of (train, test), default=None
+        By default ``SuperfamilyKFold()``. A split that parts a group is an error.
+    k : sequence of int, default=(1, 5)
+        How many labels may be guessed.
+
+    Returns
+    -------
+    dict of Bunch
+        Under the names that ``skfold.ranking.list_scores`` gives; ``"fused"`` is the
+        estimator itself. ``accuracy``, ``interval`` (95%) and each query's ``hits`` are
+        dicts by k. ``queries`` holds the positions of the queries, split after split.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.metrics import evaluate
+    >>> from skfold.ranking import TemplateRanker
+    >>> data = make_folds(random_state=0)
+    >>> result = evaluate(TemplateRanker(), data.data, data.target)["fused"]
+    >>> round(result.accuracy[1], 2), result.accuracy[5]
+    (0.98, 1.0)
+    """
+    data = Training(X, y, groups)
+    groups = require_groups(data.X, groups)
+    splits = _make_splits(cv, data, groups)
+    hits: dict[str, list[np.ndarray]] = {}
+    for train, test in splits:
+        fitted = clone(estimator).fit(data.rows(train), data.y[train])
+        is_ranker = hasattr(unwrap(fitted, None)[0], "template_scores")
+        labels = data.y[train] if is_ranker else fitted.classes_
+        for batch in gen_batches(len(test), 1024):
+            queries, truth = data.rows(test[batch]), data.y[test[batch]]
+            if is_ranker:
+                stages = list_scores(fitted, queries)
+            else:
+                stages = {"fused": class_scores(fitted, queries)}
+            for name, scores in stages.items():
+                rows = [top_k_hits(truth, scores, size, labels=labels) for size in k]
+                hits.setdefault(name, []).append(np.array(rows))
+    tested = np.concatenate([test for _, test in splits])
+    results = {}
+    for name, batches in hits.items():
+        by_k = dict(zip(k, np.hstack(batches), strict=True))
+        results[name] = Bunch(
+            accuracy={size: float(row.mean()) for size, row in by_k.items()},
+            interval={
+                s: confidence_interval(row, groups[tested]) for s, row in by_k.items()
+            },
+            hits=by_k,
+            queries=tested,
+        )
+    return results
+
+
+def _make_splits(
+    cv: Any, data: Training, groups: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    if cv is None or isinstance(cv, int):
+        cv = SuperfamilyKFold(2 if cv is None else cv)
+    splits = [
+        (np.asarray(train), np.asarray(test))
+        for train, test in check_cv(cv).split(data.X, data.y, groups)
+    ]
+    for train, test in splits:
+        if shared := set(groups[train].tolist()) & set(groups[test].tolist()):
+            raise ValueError(
+                f"cv leaks: group {min(shared)!r} is on both sides of a split."
+            )
+    return splits
+
+
+def compare(
+    first: Any,
+    second: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    cv: Any = None,
+    k: int = 1,
+    random_state: Seed = 0,
+) -> Bunch:
+    """Test whether two estimators differ in top-k accuracy, on the same splits.
+
+    The test is paired: it swaps the two estimators' results at random, a whole
+    superfamily at a time.
+
+    Parameters
+    ----------
+    first, second : classifier
+        The estimators.
+    X : list of str or Protein
+        The proteins.
+    y : array-like of shape (n_proteins,)
+        Their labels.
+    groups : array-like of shape (n_proteins,), default=None
+        Their superfamilies; by default ``Protein.superfamily``.
+    cv : splitter or list of (train, test), default=None
+        By default ``SuperfamilyKFold()``.
+    k : int, default=1
+        How many labels may be guessed.
+    random_state : int, Generator or None, default=0
+        Seeds the resampling.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        The two ``accuracies``, their ``difference`` (first less second), its 95%
+        ``interval``, and the two-sided ``pvalue``.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.metrics import compare
+    >>> from skfold.ranking import TemplateRanker
+    >>> data = make_folds(random_state=0)
+    >>> result = compare(TemplateRanker(), DummyClassifier(), data.data, data.target)
+    >>> result.difference > 0.5, result.pvalue < 0.01
+    (True, True)
+    """
+    data = Training(X, y, groups)
+    groups = require_groups(data.X, groups)
+    splits = _make_splits(cv, data, groups)
+    a, b = (
+        evaluate(estimator, data.X, data.y, groups=groups, cv=splits, k=[k])["fused"]
+        for estimator in (first, second)
+    )
+    differences, tested = a.hits[k] - b.hits[k], groups[a.queries]
+    test = stats.permutation_test(
+        [_by_group(differences, tested)[0]],
+        np.sum,
+        permutation_type="samples",
+        batch=500,
+        random_state=np.random.default_rng(random_state),
+    )
+    return Bunch(
+        accuracies=(a.accuracy[k], b.accuracy[k]),
+        difference=float(differences.mean()),
+        interval=confidence_interval(differences, tested, random_state=random_state),
+        pvalue=float(test.pvalue),
+    )

@@ -1,0 +1,106 @@
+"""Scorers, for the ``scoring`` of searches and of ``cross_validate``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skfold.metrics._ranking import roc_n_score, sensitivity_to_first_fp, top_k_accuracy
+from skfold.ranking._functions import find_ranker
+
+Scorer = Callable[[Any, Any, ArrayLike], float]
+
+
+def class_scores(estimator: Any, X: Any) -> np.ndarray:
+    """Return a classifier's scores, in the shape of a decision function."""
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(X)
+    chances = estimator.predict_proba(X)
+    return chances[:, 1] - chances[:, 0] if chances.shape[1] == 2 else chances
+
+
+def _top_k(estimator: Any, X: Any, y: ArrayLike, k: int) -> float:
+    return top_k_accuracy(y, class_scores(estimator, X), k, labels=estimator.classes_)
+
+
+def _roc_n(estimator: Any, X: Any, y: ArrayLike, n: int | None) -> float:
+    return roc_n_score(y, class_scores(estimator, X), n)
+
+
+def _sensitivity(estimator: Any, X: Any, y: ArrayLike) -> float:
+    ranker, X = find_ranker(estimator, X)
+    true = np.asarray(y)[:, None] == ranker.template_labels_
+    return sensitivity_to_first_fp(true, ranker.template_scores(X))
+
+
+def top_k_scorer(k: int = 1) -> Scorer:
+    """Make a scorer of ``top_k_accuracy``, for any classifier.
+
+    Parameters
+    ----------
+    k : int, default=1
+        How many labels may be guessed.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from skfold.metrics import top_k_scorer
+    >>> from skfold.ranking import TemplateRanker
+    >>> ranker = TemplateRanker().fit(["GGDEG", "MKVLW", "MKAAA"], ["a", "b", "c"])
+    >>> top_k_scorer(2)(ranker, ["MKVIW"], ["c"])
+    1.0
+    """
+    return partial(_top_k, k=k)
+
+
+def roc_n_scorer(n: int | None = 50) -> Scorer:
+    """Make a scorer of ``roc_n_score``, for a classifier of two classes.
+
+    Parameters
+    ----------
+    n : int or None, default=50
+        The number of false positives.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from skfold.metrics import roc_n_scorer
+    >>> from skfold.ranking import TemplateRanker
+    >>> ranker = TemplateRanker().fit(["GGDEG", "MKVLW"], [0, 1])
+    >>> roc_n_scorer(50)(ranker, ["MKVIW", "GGEEG"], [1, 0])
+    1.0
+    """
+    return partial(_roc_n, n=n)
+
+
+def sensitivity_scorer() -> Scorer:
+    """Make a scorer of ``sensitivity_to_first_fp``, for a ranker.
+
+    A true hit is a template with the query's label.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from skfold.metrics import sensitivity_scorer
+    >>> from skfold.ranking import TemplateRanker
+    >>> ranker = TemplateRanker().fit(["GGDEG", "MKVLW", "MKAAA"], ["a", "a", "b"])
+    >>> sensitivity_scorer()(ranker, ["MKVIW"], ["a"])
+    0.5
+    """
+    return _sensitivity

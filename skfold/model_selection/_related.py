@@ -1,0 +1,123 @@
+"""Outside training data, less the relatives of the test proteins."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from skfold._validation import Proteins, check_choice, check_number, check_proteins
+from skfold.model_selection._superfamily import require_groups
+from skfold.similarity import AlignmentKernel
+
+# BLAST's statistics for BLOSUM62 with its default gaps, where length g costs 11 + g.
+_LAMBDA, _K, _ALPHA, _BETA = 0.267, 0.041, 1.9, -30
+
+
+def _search_space(lengths: np.ndarray, database: np.ndarray) -> np.ndarray:
+    """Return query length times database length, less the edges where no hit can start."""
+    edge = np.zeros(len(lengths))
+    for _ in range(5):
+        rest = np.maximum(database.sum() - len(database) * edge, len(database))
+        space = np.maximum(lengths - edge, np.minimum(lengths, 1 / _K)) * rest
+        edge = np.clip(_ALPHA / _LAMBDA * np.log(_K * space) + _BETA, 0, lengths)
+    return space
+
+
+def find_related(
+    X: Proteins, test: Proteins, *, evalue: float = 1e-4, n_jobs: int | None = None
+) -> sparse.csr_array:
+    """Find the proteins of X that each test protein hits, by Smith-Waterman.
+
+    E-values are those of BLAST without its composition correction, with X as the
+    database. An identical sequence is a hit however short it is.
+
+    Parameters
+    ----------
+    X : list of str or Protein
+        The database.
+    test : list of str or Protein
+        The queries.
+    evalue : float, default=1e-4
+        A hit has an E-value below this.
+    n_jobs : int, default=None
+        The number of threads. None is one, and -1 is all.
+
+    Returns
+    -------
+    sparse array of shape (n_test, n_proteins)
+        The raw score of each hit. An empty row is a protein with no known relative.
+
+    Examples
+    --------
+    >>> from skfold.model_selection import find_related
+    >>> find_related(["WHCYWMFPHW", "AGSAGSAGSA"], ["WHCYWMFPHY"]).toarray()
+    array([[74.,  0.]])
+    """
+    check_number("evalue", evalue, 1e-300)
+    database, queries = check_proteins(X), check_proteins(test)
+    kernel = AlignmentKernel("blosum62", "sw", 12, 1, None, n_jobs).fit(database)
+    lengths = [np.array([len(p) for p in side]) for side in (queries, database)]
+    thresholds = np.log(_K * _search_space(*lengths) / evalue) / _LAMBDA
+    both = np.array([str(p) for p in (*queries, *database)], dtype=object)
+    query_ids, ids = np.split(np.unique(both, return_inverse=True)[1], [len(queries)])
+    blocks = []
+    for rows in gen_batches(len(queries), 512):
+        scores = kernel.transform(queries[rows])
+        hit = (scores > thresholds[rows, None]) | (query_ids[rows, None] == ids)
+        blocks.append(sparse.csr_array(np.maximum(scores, 1) * hit))
+    return sparse.vstack(blocks, format="csr")
+
+
+def drop_related(
+    X: Proteins,
+    test: Proteins,
+    level: str = "sequence",
+    *,
+    groups: ArrayLike | None = None,
+    evalue: float = 1e-4,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return the positions in X that are left once a test set's relatives are dropped.
+
+    Relatives are found by alignment alone, so the test set may have other labels, or
+    none. ``find_related`` tells which test proteins found no relative.
+
+    Parameters
+    ----------
+    X : list of str or Protein
+        The outside training proteins.
+    test : list of str or Protein
+        The test proteins.
+    level : {"sequence", "superfamily"}, default="sequence"
+        Drop the proteins that a test protein hits, or their whole superfamilies too.
+        Only the second leaves the test's superfamilies unseen.
+    groups : array-like of shape (n_proteins,), default=None
+        The superfamilies of X; by default ``Protein.superfamily``.
+    evalue : float, default=1e-4
+        A hit has an E-value below this.
+    n_jobs : int, default=None
+        The number of threads. None is one, and -1 is all.
+
+    Returns
+    -------
+    ndarray of int
+        The positions to keep.
+
+    Examples
+    --------
+    >>> from skfold.model_selection import drop_related
+    >>> X, groups = ["WHCYWMFPHW", "AGSAGSAGSA", "KEKEKEKEKE"], ["s1", "s1", "s2"]
+    >>> drop_related(X, ["WHCYWMFPHY"])
+    array([1, 2])
+    >>> drop_related(X, ["WHCYWMFPHY"], "superfamily", groups=groups)
+    array([2])
+    """
+    check_choice("level", level, ("sequence", "superfamily"))
+    proteins = check_proteins(X)
+    units = np.arange(len(proteins))
+    if level == "superfamily":
+        units = require_groups(proteins, groups)
+    related = find_related(proteins, test, evalue=evalue, n_jobs=n_jobs).indices
+    return np.flatnonzero(~np.isin(units, units[related]))

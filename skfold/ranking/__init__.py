@@ -1,0 +1,17 @@
+"""Classifiers that rank templates, and rerankers that fuse several rankings."""
+
+from skfold.ranking._dfg import DFGPageRankReranker
+from skfold.ranking._functions import list_scores, rank, template_scores
+from skfold.ranking._fusion import FusionReranker
+from skfold.ranking._lambdamart import LambdaMARTRanker
+from skfold.ranking._template import TemplateRanker
+
+__all__ = [
+    "DFGPageRankReranker",
+    "FusionReranker",
+    "LambdaMARTRanker",
+    "TemplateRanker",
+    "list_scores",
+    "rank",
+    "template_scores",
+]

@@ -1,0 +1,326 @@
+"""The frame of every ranker: lists in, one ranking out, and a classifier on top."""
+
+from __future__ import annotations
+
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Bunch, Tags, check_array
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from skfold._base import ProteinEstimator
+from skfold._crossfit import Training, check_input
+from skfold._parallel import check_n_jobs, map_chunks
+from skfold._validation import (
+    Proteins,
+    check_indices,
+    check_number,
+    is_matrix,
+    n_rows,
+)
+from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list
+from skfold.ranking._shortlist import Shortlist, best_by_class, gather
+
+# Held-out shortlists of some training rows, as (scores, templates).
+Examples = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Fuses the shortlist of some training rows without having learned from them.
+HeldOutFusion = Callable[[Shortlist, np.ndarray], np.ndarray]
+
+
+class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
+    """A classifier that gives a query the label of its best template."""
+
+    __metadata_request__fit = {"groups": True}
+
+    n_candidates: int | None = None
+    n_jobs: int | None = None
+
+    def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Keep the templates, and learn whatever the ranker learns.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of shape (n, n_lists * n)
+            The templates or, for ``"precomputed"``, their scores against each other.
+        y : array-like of shape (n,)
+            Their labels.
+        groups : array-like of shape (n,), default=None
+            The level below the labels; by default ``Protein.superfamily``. Training
+            never pairs two proteins of one group.
+
+        Returns
+        -------
+        self
+            The fitted ranker.
+        """
+        self._fit_nested(Training(X, y, groups))
+        return self
+
+    def template_scores(self, X: Proteins) -> np.ndarray:
+        """Score queries against every template; larger means closer.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_templates)
+            The scores.
+        """
+        return np.vstack(map_chunks(self._score, [self._check_queries(X)], self.n_jobs))
+
+    def score_candidates(self, X: Proteins, indices: ArrayLike) -> np.ndarray:
+        """Rank only a shortlist for each query, as if there were no other templates.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+        indices : array-like of shape (n_queries, n_candidates)
+            The numbers of the templates to score.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_candidates)
+            The scores.
+        """
+        X = self._check_queries(X)
+        indices = check_indices(indices, n_rows(X), len(self.template_labels_))
+        return np.vstack(map_chunks(self._score, [X, indices], self.n_jobs))
+
+    def decision_function(self, X: Proteins) -> np.ndarray:
+        """Return the score of each class's best template.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes) or (n_queries,)
+            With two classes, the second's score less the first's.
+        """
+        scores = self._all_class_scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Proteins) -> np.ndarray:
+        """Return the label of each query's best template.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            The labels. A tie goes to the first of ``classes_``.
+        """
+        best = self._all_class_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self._is_precomputed():
+            tags.input_tags.pairwise = tags.input_tags.two_d_array = True
+            tags.input_tags.one_d_array = tags.input_tags.string = False
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "_is_fitted", False)
+
+    @abstractmethod
+    def _named_lists(self) -> list[tuple[str, Any]] | str:
+        """Return the unfitted lists, or "precomputed"."""
+
+    @abstractmethod
+    def _fuse(self, shortlist: Shortlist) -> np.ndarray:
+        """Return ``(n_queries, n_candidates)`` scores from those of the lists."""
+
+    def _check_params(self, training: Training, n_lists: int) -> None:
+        """Refuse bad parameters or data, before any list is fitted."""
+        check_n_jobs(self.n_jobs)
+        if self.n_candidates is not None:
+            check_number("n_candidates", self.n_candidates, 1, integer=True)
+
+    def _learn(self, training: Training, examples: Examples) -> HeldOutFusion | None:
+        """Learn from held-out scores. A learner that can overfit returns a stand-in."""
+        return None
+
+    def _is_precomputed(self) -> bool:
+        return any(
+            isinstance(value, str) and value == "precomputed"
+            for value in self.get_params(deep=False).values()
+        )
+
+    def _fit_nested(self, training: Training) -> HeldOut:
+        """Fit, and return the held-out scores that an outer ranker may learn from."""
+        self._is_fitted = False
+        if training.y.dtype.kind == "f" and type_of_target(training.y) == "continuous":
+            raise ValueError("y must hold class labels, not continuous values.")
+        lists = self._named_lists()
+        if isinstance(lists, str):
+            lists = self._split_precomputed(training)
+        for name, estimator in lists:
+            check_list(name, estimator)
+        self._check_params(training, len(lists))
+        self.classes_, self.template_labels_ = np.unique(training.y), training.y.copy()
+        self._labels = training.labels
+        fits = {name: fit_list(name, estimator, training) for name, estimator in lists}
+        self.named_lists_ = Bunch(**{name: fit[0] for name, fit in fits.items()})
+
+        def held_out_shortlist(
+            rows: np.ndarray, offered: np.ndarray | None
+        ) -> Shortlist:
+            sources = [partial(held_out, rows) for _, held_out in fits.values()]
+            return self._gather(sources, offered)
+
+        def examples(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            def chunk(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+                shortlist = held_out_shortlist(rows, None)
+                return shortlist.scores, shortlist.templates.copy()
+
+            chunks = map_chunks(chunk, [rows], self.n_jobs, require="sharedmem")
+            scores, templates = zip(*chunks, strict=True)
+            return np.concatenate(scores, axis=1), np.concatenate(templates)
+
+        stand_in = self._learn(training, examples)
+        self._is_fitted = True
+
+        def held_out(rows: np.ndarray, offered: np.ndarray | None) -> np.ndarray:
+            shortlist = held_out_shortlist(rows, offered)
+            fused = stand_in(shortlist, rows) if stand_in else self._fuse(shortlist)
+            return shortlist.expand(fused)
+
+        return held_out
+
+    def _split_precomputed(self, training: Training) -> list[tuple[str, Any]]:
+        X, n = training.X, len(training.y)
+        if not isinstance(X, np.ndarray) or X.shape[1] % n:
+            raise ValueError(
+                f"With 'precomputed', X must be a dense array of shape ({n}, k * {n}): "
+                "the templates' scores against each other, for k lists side by side."
+            )
+        self.n_features_in_ = X.shape[1]
+        return [
+            (f"list{i}", ScoreBlock(i * n, i * n + n)) for i in range(X.shape[1] // n)
+        ]
+
+    def _check_queries(self, X: Any) -> Any:
+        check_is_fitted(self)
+        if not self._is_precomputed():
+            return check_input(X)
+        if not is_matrix(X) or np.shape(X)[1] != self.n_features_in_:
+            raise ValueError(
+                f"With 'precomputed', X must have {self.n_features_in_} columns of scores."
+            )
+        return check_array(X, input_name="X")
+
+    def _gather(self, sources: list[Any], offered: np.ndarray | None) -> Shortlist:
+        shortlist = gather(sources, offered, self.n_candidates)
+        if len(shortlist.scores) != len(sources):
+            raise ValueError("Only LambdaMARTRanker takes lists of pair features.")
+        return shortlist
+
+    def _shortlist(self, X: Any, offered: np.ndarray | None = None) -> Shortlist:
+        sources = [
+            partial(score_list, name, estimator, len(self._labels), X)
+            for name, estimator in self.named_lists_.items()
+        ]
+        return self._gather(sources, offered)
+
+    def _score(self, X: Any, offered: np.ndarray | None = None) -> np.ndarray:
+        shortlist = self._shortlist(X, offered)
+        return shortlist.expand(self._fuse(shortlist))
+
+    def _class_scores(self, X: Any) -> np.ndarray:
+        return best_by_class(self._score(X), self._labels, len(self.classes_))
+
+    def _all_class_scores(self, X: Any) -> np.ndarray:
+        X = self._check_queries(X)
+        return np.vstack(map_chunks(self._class_scores, [X], self.n_jobs))
+
+
+class MultiListRanker(BaseRanker):
+    """A ranker over named lists, whose parameters are set as ``name__parameter``."""
+
+    _lists_parameter = "rankers"
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters, with those of each list under its name.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to include the lists and their parameters.
+
+        Returns
+        -------
+        dict
+            The parameters.
+        """
+        params = super().get_params(deep=False)
+        for name, estimator in self._pairs() if deep else []:
+            params[name] = estimator
+            if hasattr(estimator, "get_params"):
+                params |= {f"{name}__{k}": v for k, v in estimator.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A list can be replaced by its name, or by ``"drop"``.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values.
+
+        Returns
+        -------
+        self
+            The ranker.
+        """
+        if self._lists_parameter in params:
+            setattr(self, self._lists_parameter, params.pop(self._lists_parameter))
+        if any(name in params for name, _ in self._pairs()):
+            pairs = [(name, params.pop(name, old)) for name, old in self._pairs()]
+            setattr(self, self._lists_parameter, pairs)
+        return super().set_params(**params)
+
+    def _pairs(self) -> list[tuple[str, Any]]:
+        """Return the named lists, or none if they are malformed, which fit reports."""
+        lists = getattr(self, self._lists_parameter)
+        well_formed = isinstance(lists, list | tuple) and all(
+            isinstance(pair, list | tuple)
+            and len(pair) == 2
+            and isinstance(pair[0], str)
+            for pair in lists
+        )
+        return list(lists) if well_formed else []
+
+    def _named_lists(self) -> list[tuple[str, Any]] | str:
+        if self._is_precomputed():
+            return "precomputed"
+        names = [name for name, _ in self._pairs()]
+        reserved = {*self.get_params(deep=False), "mean", "fused"}
+        for name in names:
+            if names.count(name) > 1 or "__" in name or name in reserved:
+                raise ValueError(
+                    f"The list name {name!r} is repeated, holds '__', or is one of "
+                    f"{sorted(reserved)}."
+                )
+        lists = [(name, item) for name, item in self._pairs() if item != "drop"]
+        if not lists:
+            raise ValueError(
+                f"{self._lists_parameter} must be 'precomputed' or a list of (name, "
+                f"estimator) pairs; got {getattr(self, self._lists_parameter)!r}."
+            )
+        return lists

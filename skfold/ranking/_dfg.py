@@ -1,0 +1,121 @@
+"""Fusing lists by PageRank on their directed fusion graph."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skfold._crossfit import Training
+from skfold._validation import check_choice, check_number
+from skfold.graph import dfg_scores
+from skfold.graph._dfg import CHOICES, MAX_NODES
+from skfold.graph._links import MAX_ITER
+from skfold.ranking._fusion import WeightedReranker
+from skfold.ranking._shortlist import Shortlist, standardize
+
+_OFFSET = 20.0
+
+
+def common_scale(scores: np.ndarray) -> np.ndarray:
+    """Return z-scores, moved well above zero.
+
+    The graph divides each list by its norms. Far from zero those are nearly the same
+    for all lists, so a hit that stands out in its list keeps its lead.
+    """
+    scaled = standardize(scores)
+    return scaled + max(_OFFSET, -scaled.min())
+
+
+class DFGPageRankReranker(WeightedReranker):
+    """Fuse rankers by PageRank on their directed fusion graph, as ProtFold-DFG does.
+
+    The defaults depart from the paper twice: each list is closed on its own, and the
+    lists have learned weights. ``closure="merged", weights=None`` is the paper's method.
+
+    Parameters
+    ----------
+    rankers : list of (str, estimator) or "precomputed"
+        Named rankers, similarities, or Pipelines that end in one. The first should be
+        cheap: it picks the candidates.
+    closure : {"per_list", "merged", "none"}, default="per_list"
+        Which templates are linked; see ``skfold.graph.fusion_graph``.
+    weights : "learned", array-like of shape (n_lists,) or None, default="learned"
+        The weight of each list. They are learned from the lists' scores for training
+        proteins whose superfamily is held out, so that a weak list does no harm. None
+        gives equal weights.
+    n_candidates : int or None, default=200
+        How many templates the graph holds, at most 5,000. The rest follow in the first
+        list's order.
+    edges : {"kl", "out_degree"}, default="kl"
+        How an edge is weighed.
+    start : {"uniform", "mean"}, default="uniform"
+        Where the iteration starts.
+    link : {"pagerank", "hits", "tcp"}, default="pagerank"
+        The link analysis; see ``skfold.graph.dfg_scores``.
+    max_iter : int, default=10000
+        The most iterations.
+    n_jobs : int, default=None
+        The number of threads, over queries. None is one, and -1 is all.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    named_lists_ : Bunch
+        The fitted rankers, by name.
+    weights_ : ndarray of shape (n_lists,)
+        The weights, summing to one.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.ranking import DFGPageRankReranker
+    >>> from skfold.similarity import AlignmentKernel, VectorSimilarity
+    >>> data = make_folds(random_state=0)
+    >>> dfg = DFGPageRankReranker([("top", VectorSimilarity()), ("sw", AlignmentKernel())])
+    >>> dfg = dfg.fit(data.data, data.target)
+    >>> bool(dfg.weights_[1] > dfg.weights_[0])
+    True
+    """
+
+    def __init__(
+        self,
+        rankers: list[tuple[str, Any]] | str,
+        closure: str = "per_list",
+        *,
+        weights: ArrayLike | str | None = "learned",
+        n_candidates: int | None = 200,
+        edges: str = "kl",
+        start: str = "uniform",
+        link: str = "pagerank",
+        max_iter: int = MAX_ITER,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.rankers = rankers
+        self.closure = closure
+        self.weights = weights
+        self.n_candidates = n_candidates
+        self.edges = edges
+        self.start = start
+        self.link = link
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+
+    def _check_params(self, training: Training, n_lists: int) -> None:
+        super()._check_params(training, n_lists)
+        for name, choices in CHOICES.items():
+            check_choice(name, getattr(self, name), choices)
+        check_number("max_iter", self.max_iter, 1, integer=True)
+        size = min(len(training.y), self.n_candidates or len(training.y))
+        check_number("n_candidates", size, 1, MAX_NODES)
+
+    def _fuse(self, shortlist: Shortlist) -> np.ndarray:
+        options = {name: getattr(self, name) for name in (*CHOICES, "max_iter")}
+        fused = np.full(shortlist.templates.shape, np.nan)
+        for lists, out in zip(shortlist.scores.swapaxes(0, 1), fused, strict=True):
+            if (allowed := ~np.isnan(lists[0])).any():
+                scaled = common_scale(lists[:, allowed])
+                out[allowed] = dfg_scores(scaled, weights=self.weights_, **options)
+        return fused

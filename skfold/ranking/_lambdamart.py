@@ -1,0 +1,209 @@
+"""Learning to rank templates, with LightGBM."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils import check_random_state
+
+from skfold._crossfit import Training
+from skfold._validation import check_number
+from skfold.graph._links import min_max
+from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
+from skfold.ranking._lists import unwrap
+from skfold.ranking._shortlist import Shortlist, gather
+
+_MAX_ROWS = 10_000  # LightGBM's limit for one query
+_MIN_QUERIES = 4
+_TOO_LITTLE = (
+    "Too little data for LambdaMART to learn anything: {}. Add proteins whose label "
+    "occurs in several groups, or use FusionReranker."
+)
+
+
+class LambdaMARTRanker(MultiListRanker):
+    """Learn from several similarities to put templates of the query's label first.
+
+    Each template is a training query against the others, with its own group left out,
+    as at test time. The target is NDCG@10, and each query's features are scaled to
+    [0, 1], as in Fold-LTR-TCP.
+
+    Parameters
+    ----------
+    similarities : list of (str, estimator) or "precomputed"
+        Named similarities, rankers or pair features. The first should be cheap: it
+        picks the candidates.
+    n_candidates : int or None, default=200
+        How many templates the others score, at most 10,000. The rest follow in the
+        first one's order.
+    n_estimators : int, default=100
+        The number of trees.
+    learning_rate : float, default=0.05
+        The shrinkage.
+    num_leaves : int, default=7
+        The most leaves in a tree.
+    min_child_samples : int, default=20
+        The fewest pairs in a leaf.
+    max_queries : int, default=2000
+        The most training queries. Groups take turns to supply them.
+    n_jobs : int, default=None
+        The number of threads. None is one, and -1 is all.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the choice of features for each tree.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    named_lists_ : Bunch
+        The fitted similarities, by name.
+    booster_ : lightgbm.Booster
+        The trees.
+    feature_names_ : ndarray of str
+        The name of each feature: that of its list, or ``list__feature``.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the gain.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.ranking import LambdaMARTRanker
+    >>> from skfold.similarity import AlignmentKernel, VectorSimilarity
+    >>> data = make_folds(random_state=0)
+    >>> ltr = LambdaMARTRanker([("top", VectorSimilarity()), ("sw", AlignmentKernel())])
+    >>> ltr = ltr.fit(data.data, data.target)
+    >>> ltr.feature_names_[ltr.feature_importances_.argmax()]
+    'sw'
+    """
+
+    _lists_parameter = "similarities"
+
+    def __init__(
+        self,
+        similarities: list[tuple[str, Any]] | str,
+        *,
+        n_candidates: int | None = 200,
+        n_estimators: int = 100,
+        learning_rate: float = 0.05,
+        num_leaves: int = 7,
+        min_child_samples: int = 20,
+        max_queries: int = 2000,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.similarities = similarities
+        self.n_candidates = n_candidates
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_child_samples = min_child_samples
+        self.max_queries = max_queries
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _check_params(self, training: Training, n_lists: int) -> None:
+        super()._check_params(training, n_lists)
+        for name in ("n_estimators", "min_child_samples", "max_queries"):
+            check_number(name, getattr(self, name), 1, integer=True)
+        check_number("num_leaves", self.num_leaves, 2, integer=True)
+        check_number("learning_rate", self.learning_rate, 1e-9)
+        size = min(len(training.y), self.n_candidates or len(training.y))
+        check_number("n_candidates", size, 1, _MAX_ROWS)
+        n_queries = len(training.queries(self.max_queries))
+        if not training.labels.any():
+            raise ValueError(_TOO_LITTLE.format("y has only one class"))
+        if n_queries < _MIN_QUERIES or n_queries * size < 2 * self.min_child_samples:
+            raise ValueError(_TOO_LITTLE.format(f"{n_queries} proteins can be queries"))
+
+    def _gather(self, sources: list[Any], offered: np.ndarray | None) -> Shortlist:
+        return gather(sources, offered, self.n_candidates)
+
+    def _learn(self, training: Training, examples: Examples) -> HeldOutFusion:
+        rows = training.queries(self.max_queries)
+        scores, templates = examples(rows)
+        features, allowed = _features(scores), ~np.isnan(scores[0])
+        relevant = training.labels[templates] == training.labels[rows, None]
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        booster = self._train(features, relevant, allowed, seed)
+        if booster is None or not booster.feature_importance().any():
+            raise ValueError(_TOO_LITTLE.format("no split of the scores helps"))
+        self.booster_ = booster
+        gains = booster.feature_importance("gain")
+        self.feature_importances_ = gains / gains.sum()
+        self.feature_names_ = np.array(self._name_features(), dtype=object)
+
+        @cache
+        def booster_without(part: int) -> Any:
+            seen = training.parts != part
+            mask = allowed & seen[templates] & seen[rows, None]
+            return self._train(features, relevant, mask, seed)
+
+        def stand_in(shortlist: Shortlist, rows: np.ndarray) -> np.ndarray:
+            fused = np.empty(shortlist.templates.shape)
+            for part in np.unique(training.parts[rows]):
+                mine = training.parts[rows] == part
+                fused[mine] = _predict(booster_without(part), shortlist.scores[:, mine])
+            return fused
+
+        return stand_in
+
+    def _train(
+        self, features: np.ndarray, relevant: np.ndarray, allowed: np.ndarray, seed: int
+    ) -> Any:
+        """Fit trees on the allowed pairs; None if no query has a relevant one."""
+        import lightgbm
+
+        blocks = []
+        for query in np.flatnonzero((relevant & allowed).any(axis=1)):
+            block = np.column_stack([relevant[query], features[query]])[allowed[query]]
+            # Row order changes the trees, so it must not come from that of the templates.
+            blocks.append(block[np.lexsort(block.T)])
+        if not blocks:
+            return None
+        table = np.concatenate(blocks)
+        params = {
+            "objective": "lambdarank",
+            "lambdarank_truncation_level": 10,
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.num_leaves,
+            "min_data_in_leaf": self.min_child_samples,
+            "feature_fraction": 0.7 if features.shape[2] > 2 else 1.0,
+            "lambda_l2": 1.0,
+            "feature_pre_filter": False,
+            "num_threads": effective_n_jobs(self.n_jobs),
+            "seed": seed,
+            "deterministic": True,
+            "force_col_wise": True,
+            "verbose": -1,
+        }
+        data = lightgbm.Dataset(table[:, 1:].copy(), table[:, 0].copy(), group=list(map(len, blocks)))
+        return lightgbm.train(params, data, self.n_estimators)
+
+    def _name_features(self) -> list[str]:
+        names = []
+        for name, fitted in self.named_lists_.items():
+            features = getattr(unwrap(fitted, None)[0], "pair_feature_names_", None)
+            names += [name] if features is None else [f"{name}__{f}" for f in features]
+        return names
+
+    def _fuse(self, shortlist: Shortlist) -> np.ndarray:
+        return _predict(self.booster_, shortlist.scores)
+
+
+def _features(scores: np.ndarray) -> np.ndarray:
+    """Return ``(n_queries, n_candidates, n_features)``, scaled for each query."""
+    # On a grid, so that rounding noise in a score cannot move it across a split.
+    return np.moveaxis(min_max(scores).round(5).astype(np.float32), 0, 2)
+
+
+def _predict(booster: Any, scores: np.ndarray) -> np.ndarray:
+    features = _features(scores)
+    fused = np.zeros(scores.shape[1:])
+    if booster is not None:
+        table = features.reshape(-1, len(scores))
+        fused += booster.predict(table, num_threads=1).reshape(fused.shape)
+    # Trees give many templates the same score: the first list decides among them.
+    return fused + 1e-6 * features[:, :, 0].astype(float)

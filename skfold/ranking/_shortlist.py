@@ -1,0 +1,76 @@
+"""The scores of several lists on the candidates that the first one picks.
+
+NaN marks a pair that training may not look at. Real queries have none.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skfold.graph._links import min_max
+
+# Scores a batch of queries against a row of templates each, or against all (None).
+Source = Callable[[np.ndarray | None], np.ndarray]
+
+
+class Shortlist(NamedTuple):
+    """What a ranker fuses, for a batch of queries."""
+
+    scores: np.ndarray  # (n_lists, n_queries, n_candidates)
+    templates: np.ndarray  # (n_queries, n_candidates), numbers of the candidates
+    first: np.ndarray  # (n_queries, n_offered), the first list on all that was offered
+    places: np.ndarray  # (n_queries, n_candidates), where in `first` the candidates are
+
+    def expand(self, fused: np.ndarray) -> np.ndarray:
+        """Score all that was offered: the rest follow, in the first list's order."""
+        if fused.shape == self.first.shape:
+            return fused
+        low = np.fmin.reduce(fused, axis=1, keepdims=True)
+        span = np.fmax.reduce(fused, axis=1, keepdims=True) - low
+        # Kept close below, so that they do not stretch the list if it is fused again.
+        step = 0.1 * np.where(span > 0, span, 1)
+        scores = low - step * (1.01 - min_max(self.first))
+        np.put_along_axis(scores, self.places, fused, axis=1)
+        return scores
+
+
+def gather(
+    sources: Sequence[Source], offered: np.ndarray | None, n_candidates: int | None
+) -> Shortlist:
+    """Let the first list pick among the offered templates, and the others score those."""
+    first = leading = sources[0](offered)
+    if n_candidates is None or first.shape[1] <= n_candidates:
+        places, chosen = (
+            np.broadcast_to(np.arange(first.shape[1]), first.shape),
+            offered,
+        )
+    else:
+        places = np.argsort(-first, axis=1, kind="stable")[:, :n_candidates]
+        chosen = places if offered is None else np.take_along_axis(offered, places, 1)
+        leading = np.take_along_axis(first, places, axis=1)
+    blocks = [leading, *(source(chosen) for source in sources[1:])]
+    # A list of pair features has a third axis; each feature counts as a list.
+    scores = np.concatenate([np.moveaxis(np.atleast_3d(b), 2, 0) for b in blocks])
+    scores[:, np.isnan(scores).any(axis=0)] = np.nan
+    return Shortlist(scores, places if chosen is None else chosen, first, places)
+
+
+def standardize(scores: np.ndarray) -> np.ndarray:
+    """Give each list mean 0 and variance 1. NaN stays, and a constant list becomes 0."""
+    # From [0, 1], where a constant list is exactly 0 and no square overflows.
+    scores = min_max(scores)
+    count = np.maximum((~np.isnan(scores)).sum(axis=-1, keepdims=True), 1)
+    centred = scores - np.nansum(scores, axis=-1, keepdims=True) / count
+    spread = np.sqrt(np.nansum(centred**2, axis=-1, keepdims=True) / count)
+    return centred / np.where(spread > 0, spread, 1)
+
+
+def best_by_class(scores: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return each class's best score in each row; minus infinity where it has none."""
+    best = np.full((len(scores), n_classes), -np.inf)
+    cells = np.arange(len(scores))[:, None] * n_classes + labels
+    np.maximum.at(best.ravel(), cells.ravel(), np.fmax(scores, -np.inf).ravel())
+    return best

@@ -1,0 +1,269 @@
+"""Alignment scores as a similarity."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from skfold._align import (
+    MatchScores,
+    Packed,
+    dot_scores,
+    local_alignment,
+    mem_scores,
+    table_scores,
+)
+from skfold._parallel import check_n_jobs, map_chunks
+from skfold._protein import Protein
+from skfold._residues import encode
+from skfold._validation import check_choice, check_number, check_proteins
+from skfold.similarity._base import BaseSimilarity
+from skfold.similarity._scorers import (
+    EmbeddingScorer,
+    MatrixScorer,
+    ProfileScorer,
+    SOFMScorer,
+)
+
+_SCORERS = {"profile": ProfileScorer, "sofm": SOFMScorer, "embedding": EmbeddingScorer}
+# One alignment keeps five bytes a cell.
+_MAX_ALIGNED_CELLS = 250_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """The best local alignment of two proteins. ``print`` shows its two rows.
+
+    Attributes
+    ----------
+    query, template : str
+        The two sequences.
+    score : float
+        The raw Smith-Waterman score.
+    pairs : ndarray of shape (n_pairs, 2)
+        The positions, from 0, that are aligned in the query and in the template.
+    cells : ndarray of shape (len(query), len(template))
+        The score of pairing each two positions.
+
+    Examples
+    --------
+    >>> from skfold.similarity import AlignmentKernel
+    >>> alignment = AlignmentKernel().fit(["M"]).align("PPWWHCCWY", "WWHACCWYDD")
+    >>> print(alignment)
+    WWH-CCWY
+    WWHACCWY
+    >>> alignment.score, alignment.pairs[0].tolist()
+    (55.0, [2, 0])
+    """
+
+    query: str
+    template: str
+    score: float
+    pairs: np.ndarray = field(repr=False)
+    cells: np.ndarray = field(repr=False)
+
+    def __str__(self) -> str:
+        top, bottom = [], []
+        before = np.vstack([self.pairs[:1] - 1, self.pairs[:-1]])
+        for (last_i, last_j), (i, j) in zip(before, self.pairs, strict=True):
+            top += [self.query[last_i + 1 : i], "-" * (j - last_j - 1), self.query[i]]
+            bottom += ["-" * (i - last_i - 1), self.template[last_j + 1 : j + 1]]
+        return "".join(top) + "\n" + "".join(bottom)
+
+
+class AlignmentKernel(BaseSimilarity):
+    """Score proteins by Smith-Waterman alignment, by chained exact matches, or by both.
+
+    The scores are symmetric. ``PSDCorrection`` makes them a valid kernel.
+
+    Parameters
+    ----------
+    scoring : str or ColumnScorer, default="blosum62"
+        The name of a substitution matrix, ``"profile"``, ``"sofm"``, ``"embedding"``,
+        or a scorer.
+    method : {"auto", "sw", "mem", "sw+mem"}, default="auto"
+        Smith-Waterman, the best chain of maximal exact matches (MEMs) of the two
+        sequences, or their sum. ``"auto"`` is ``"sw"`` for embeddings, else the sum.
+    gap_open, gap_extend : float, default=None
+        A gap of length g costs ``gap_open + (g - 1) * gap_extend`` in Smith-Waterman.
+        By default the scorer's own: 11 and 1 for matrices and profiles.
+    normalize : {"longer", "geometric", None}, default="longer"
+        Divide by the longer length or the geometric mean of the lengths, or not at all.
+    n_jobs : int, default=None
+        The number of threads. None is one, and -1 is all.
+    mem_mode : {"global", "local"}, default="global"
+        Whether a chain is also charged for the two ends.
+    mem_weight : float, default=0.3
+        The factor of the MEM score in the sum.
+    mem_scores : tuple of 4 floats, default=(5, 1, 4, 1)
+        A chain's reward for a match, and its costs of a mismatch, of opening a gap and
+        of extending it.
+    min_match : int, default=3
+        The shortest match kept. Each step down gives about 16 times the matches.
+
+    Attributes
+    ----------
+    scorer_ : ColumnScorer
+        The fitted scorer.
+    n_templates_ : int
+        The number of templates.
+
+    Examples
+    --------
+    >>> from skfold.similarity import AlignmentKernel
+    >>> kernel = AlignmentKernel(method="sw", normalize=None)
+    >>> kernel.fit(["HEAGAWGHEE", "MKV"]).transform(["PAWHEAE"])
+    array([[17.,  1.]])
+    """
+
+    def __init__(
+        self,
+        scoring: Any = "blosum62",
+        method: str = "auto",
+        gap_open: float | None = None,
+        gap_extend: float | None = None,
+        normalize: str | None = "longer",
+        n_jobs: int | None = None,
+        *,
+        mem_mode: str = "global",
+        mem_weight: float = 0.3,
+        mem_scores: tuple[float, float, float, float] = (5, 1, 4, 1),
+        min_match: int = 3,
+    ) -> None:
+        self.scoring = scoring
+        self.method = method
+        self.gap_open = gap_open
+        self.gap_extend = gap_extend
+        self.normalize = normalize
+        self.n_jobs = n_jobs
+        self.mem_mode = mem_mode
+        self.mem_weight = mem_weight
+        self.mem_scores = mem_scores
+        self.min_match = min_match
+
+    def align(self, query: str | Protein, template: str | Protein) -> Alignment:
+        """Return the best local alignment of one pair, under the fitted scorer.
+
+        Parameters
+        ----------
+        query, template : str or Protein
+            The pair. The product of their lengths is at most 250 million.
+
+        Returns
+        -------
+        Alignment
+            The path, its raw score and the scores of all cells.
+        """
+        check_is_fitted(self, "n_templates_")
+        pair = check_proteins([query, template])
+        if len(pair[0]) * len(pair[1]) > _MAX_ALIGNED_CELLS:
+            raise ValueError(
+                f"Aligning {len(pair[0]):,} with {len(pair[1]):,} residues is over the "
+                f"limit of {_MAX_ALIGNED_CELLS:,} cells. transform gives their score."
+            )
+        rows, columns = map(self._columns, pair)
+        if rows.ndim == 1:
+            cells = self.scorer_.table_.astype(np.float32)[np.ix_(rows, columns)]
+        else:
+            cells = self._dual(rows) @ columns.T + np.float32(self.scorer_.shift)
+        score, pairs = local_alignment(cells, *self.gaps_)
+        return Alignment(str(pair[0]), str(pair[1]), score, pairs, cells)
+
+    def _fit(self, X: list[Protein], y: ArrayLike | None) -> None:
+        scorer = self._make_scorer()
+        self._check_params(scorer)
+        self.scorer_ = scorer.fit(X, y)
+        self._letters = _pack_letters(X)
+        if self.method_ != "mem":
+            self._templates = Packed.of(map(self._columns, X), self._letters.lengths)
+
+    def _learned_part(self) -> tuple[str, Any]:
+        return "scoring", self.scorer_
+
+    def _make_scorer(self) -> Any:
+        if hasattr(self.scoring, "columns"):
+            return clone(self.scoring)
+        if isinstance(self.scoring, str) and self.scoring in _SCORERS:
+            return _SCORERS[self.scoring]()
+        try:
+            return MatrixScorer(self.scoring).fit(["A"])
+        except ValueError as error:
+            raise ValueError(
+                f"scoring must be a matrix name, {', '.join(map(repr, _SCORERS))} or a "
+                f"scorer: {error}."
+            ) from None
+
+    def _check_params(self, scorer: Any) -> None:
+        check_choice("method", self.method, ("auto", "sw", "mem", "sw+mem"))
+        check_choice("normalize", self.normalize, ("longer", "geometric", None))
+        check_choice("mem_mode", self.mem_mode, ("global", "local"))
+        check_number("mem_weight", self.mem_weight, 0)
+        check_number("min_match", self.min_match, 1, integer=True)
+        check_n_jobs(self.n_jobs)
+        if np.shape(self.mem_scores) != (4,):
+            raise ValueError(
+                f"mem_scores must be four numbers; got {self.mem_scores!r}."
+            )
+        for score in self.mem_scores:
+            check_number("Each of mem_scores", score, 0)
+        opening = scorer.gaps[0] if self.gap_open is None else self.gap_open
+        check_number("gap_open", opening, 0)
+        extension = self.gap_extend
+        if extension is None:
+            extension = min(scorer.gaps[1], opening)
+        check_number("gap_extend (which is at most gap_open)", extension, 0, opening)
+        self.gaps_ = float(opening), float(extension)
+        self.method_ = scorer.method if self.method == "auto" else self.method
+
+    def _columns(self, protein: Protein) -> np.ndarray:
+        columns = np.asarray(self.scorer_.columns(protein))
+        if columns.ndim == 1:
+            return columns.astype(np.uint8, copy=False)
+        return columns if columns.dtype == np.float16 else columns.astype(np.float32)
+
+    def _dual(self, columns: np.ndarray) -> np.ndarray:
+        if columns.ndim == 1:
+            return columns
+        return self.scorer_.dual(columns.astype(np.float32))
+
+    def _score(self, X: list[Protein], indices: np.ndarray | None) -> np.ndarray:
+        return np.vstack(map_chunks(self._score_chunk, [X, indices], self.n_jobs))
+
+    def _score_chunk(self, X: list[Protein], indices: np.ndarray | None) -> np.ndarray:
+        if indices is None:
+            return self._scan(X, np.arange(self.n_templates_))
+        pairs = zip(X, indices, strict=True)
+        return np.vstack([self._scan([query], members) for query, members in pairs])
+
+    def _scan(self, X: list[Protein], members: np.ndarray) -> np.ndarray:
+        letters = _pack_letters(X)
+        scores = np.zeros((len(X), len(members)))
+        if self.method_ != "mem":
+            columns = (self._dual(self._columns(protein)) for protein in X)
+            problem = Packed.of(columns, letters.lengths), self._templates, members
+            if self._templates.values.ndim == 1:
+                scores += table_scores(*problem, self.scorer_.table_, *self.gaps_)
+            else:
+                scores += dot_scores(*problem, self.scorer_.shift, *self.gaps_)
+        if self.method_ != "sw":
+            costs, local = MatchScores(*self.mem_scores), self.mem_mode == "local"
+            chains = mem_scores(
+                letters, self._letters, members, self.min_match, costs, local
+            )
+            scores += chains * (1 if self.method_ == "mem" else self.mem_weight)
+        lengths = letters.lengths[:, None], self._letters.lengths[members]
+        if self.normalize == "longer":
+            scores /= np.maximum(*lengths)
+        elif self.normalize == "geometric":
+            scores /= np.sqrt(np.multiply(*lengths))
+        return scores
+
+
+def _pack_letters(proteins: list[Protein]) -> Packed:
+    bounds = np.cumsum([0, *map(len, proteins)])
+    return Packed(encode("".join(map(str, proteins))), bounds)
