@@ -8,6 +8,9 @@ from hypothesis import settings
 
 from skfold.datasets import _download
 
+if os.environ.get("SKFOLD_DATA"):
+    os.environ["SKFOLD_DATA"] = os.path.abspath(os.environ["SKFOLD_DATA"])
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -39,3 +42,9 @@ def shared_data():
     if not (folder / "formats").is_dir():
         pytest.skip("needs the sample files: set SKFOLD_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folder(tmp_path, monkeypatch):
+    """Examples write files where they stand."""
+    monkeypatch.chdir(tmp_path)

@@ -17,7 +17,7 @@ GAP = len(LETTERS)
 # The longest known proteins have about 45,000 residues.
 MAX_LENGTH = 100_000
 # Rows times columns of one MSA, at a byte each.
-MAX_MSA_CELLS = 500_000_000
+MAX_MSA_CELLS = 250_000_000
 
 # Amino acid frequencies behind BLOSUM62 (Henikoff and Henikoff, 1992), per thousand.
 BACKGROUND = np.array(

@@ -182,3 +182,17 @@ def require_extra(extra: str, user: str, *modules: str) -> None:
                 f"{user} needs {module}. Install it with: pip install 'skfold[{extra}]' "
                 f"(in a clone: pip install '.[{extra}]')"
             ) from error
+
+
+def check_device(device: Any, user: str) -> None:
+    """Raise unless torch can compute on a device. The CPU is taken on trust."""
+    if str(device) == "cpu":
+        return
+    require_extra("esm", user, "torch")
+    import torch
+
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise ValueError(f"device={device!r} cannot be used: {cause}") from None

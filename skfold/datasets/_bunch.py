@@ -8,9 +8,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skfold._protein import Protein
-from skfold._validation import check_choice
-
-LEVELS = {"fold": 2, "superfamily": 3, "family": 4}
+from skfold.io._labels import cut_family
 
 
 def make_bunch(
@@ -32,14 +30,10 @@ def make_scop_bunch(
     proteins: Sequence[Protein], families: Sequence[str], level: str
 ) -> Bunch:
     """Bundle proteins by SCOP families such as ``a.1.1.2``, cut at a level."""
-    check_choice("level", level, LEVELS)
-    depth = LEVELS[level]
-    # Below the family, each domain is a group of its own.
-    paths = [[*f.split("."), p.id] for f, p in zip(families, proteins, strict=True)]
-    bunch = make_bunch(
-        proteins,
-        [".".join(path[:depth]) for path in paths],
-        [".".join(path[: depth + 1]) for path in paths],
-    )
+    entries = [
+        cut_family(str(p.id), f, level) for p, f in zip(proteins, families, strict=True)
+    ]
+    _, target, groups = zip(*entries, strict=True)
+    bunch = make_bunch(proteins, target, groups)
     bunch.families = np.array(families)
     return bunch

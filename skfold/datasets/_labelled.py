@@ -7,21 +7,73 @@ import re
 from sklearn.utils import Bunch
 
 from skfold._storage import PathLike
-from skfold.datasets._bunch import make_scop_bunch
-from skfold.io import read_fasta
+from skfold._validation import check_choice
+from skfold.datasets._bunch import make_bunch, make_scop_bunch
+from skfold.io import read_fasta, read_labels
+from skfold.io._labels import LEVELS, SCOP_FAMILY, refuse_repeats
+from skfold.io._text import some, within
 
-_SCOP_FAMILY = re.compile(r"\b[a-l](\.\d+){3}\b")
+_IN_HEADER = re.compile(rf"(?<![A-Za-z\d.]){SCOP_FAMILY}(?![A-Za-z\d]|\.\d)")
 
 
-def load_labelled(fasta: PathLike, *, level: str = "fold") -> Bunch:
-    """Load a FASTA file whose headers hold SCOP labels such as ``a.1.1.2``."""
-    proteins = read_fasta(fasta)
-    families = []
-    for protein in proteins:
-        found = _SCOP_FAMILY.search(f"{protein.id} {protein.description}")
-        if not found:
-            raise ValueError(
-                f"{fasta}: {protein.id!r} has no SCOP label in its header."
+def load_labelled(
+    fasta: PathLike,
+    labels: PathLike | None = None,
+    *,
+    level: str = "fold",
+    profiles: PathLike | None = None,
+) -> Bunch:
+    """Load proteins with their labels, from the FASTA headers or from a table.
+
+    Parameters
+    ----------
+    fasta : path-like
+        The proteins. Without ``labels``, each header holds a SCOP family, as in
+        ``>d1dlwa_ a.1.1.1``.
+    labels : path-like, default=None
+        A file for ``skfold.io.read_labels``. It must have every protein's id, and may
+        have more.
+    level : {"fold", "superfamily", "family"}, default="fold"
+        Where to cut SCOP and CATH labels.
+    profiles : path-like, default=None
+        A folder of MSAs or profiles, named after the ids.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        ``data`` holds the proteins, ``target`` their labels, and ``groups`` the level
+        below (None if the table has none). Labels from headers also give ``families``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skfold.datasets import load_labelled
+    >>> _ = Path("mine.fasta").write_text(">p1 a.1.1.2\\nMKV\\n>p2 b.40.4.1\\nGGS\\n")
+    >>> data = load_labelled("mine.fasta")
+    >>> data.target.tolist(), data.groups.tolist()
+    (['a.1', 'b.40'], ['a.1.1', 'b.40.4'])
+    """
+    check_choice("level", level, LEVELS)
+    table = None if labels is None else read_labels(labels, level=level)
+    proteins = read_fasta(fasta, profiles=profiles)
+    ids = [protein.id for protein in proteins]
+    with within(fasta):
+        refuse_repeats(ids)
+        if table is None:
+            found = [_IN_HEADER.search(f"{p.id} {p.description}") for p in proteins]
+            if missing := [
+                name for name, hit in zip(ids, found, strict=True) if not hit
+            ]:
+                raise ValueError(
+                    f"there is no SCOP family, such as a.1.1.2, in the header of "
+                    f"{some(missing)}; give a table of labels"
+                )
+            return make_scop_bunch(
+                proteins, [hit[0].lower() for hit in found if hit], level
             )
-        families.append(found[0])
-    return make_scop_bunch(proteins, families, level)
+        row_of = {name: row for row, name in enumerate(table.ids.tolist())}
+        if missing := [name for name in ids if name not in row_of]:
+            raise ValueError(f"these ids are missing from {labels}: {some(missing)}")
+    rows = [row_of[name] for name in ids]
+    groups = None if table.groups is None else table.groups[rows].tolist()
+    return make_bunch(proteins, table.target[rows].tolist(), groups)

@@ -179,7 +179,9 @@ class LambdaMARTRanker(MultiListRanker):
             "force_col_wise": True,
             "verbose": -1,
         }
-        data = lightgbm.Dataset(table[:, 1:].copy(), table[:, 0].copy(), group=list(map(len, blocks)))
+        data = lightgbm.Dataset(
+            table[:, 1:].copy(), table[:, 0].copy(), group=list(map(len, blocks))
+        )
         return lightgbm.train(params, data, self.n_estimators)
 
     def _name_features(self) -> list[str]:

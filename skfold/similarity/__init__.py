@@ -1,6 +1,7 @@
 """Transformers that score queries against the templates they were fitted on."""
 
 from skfold.similarity._alignment import Alignment, AlignmentKernel
+from skfold.similarity._hit_table import HitTableSimilarity
 from skfold.similarity._psd import PSDCorrection
 from skfold.similarity._scorers import (
     ColumnScorer,
@@ -16,6 +17,7 @@ __all__ = [
     "AlignmentKernel",
     "ColumnScorer",
     "EmbeddingScorer",
+    "HitTableSimilarity",
     "MatrixScorer",
     "PSDCorrection",
     "ProfileScorer",

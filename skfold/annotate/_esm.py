@@ -1,0 +1,250 @@
+"""Annotation by the protein language model ESM-2."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
+
+from skfold._base import ProteinEstimator
+from skfold._parallel import check_n_jobs
+from skfold._protein import Protein
+from skfold._storage import PathLike, cache_home
+from skfold._validation import (
+    Proteins,
+    check_choice,
+    check_device,
+    check_number,
+    check_proteins,
+    name_of,
+)
+from skfold.annotate._cache import ArrayCache
+from skfold.annotate._checkpoint import choose_dtype, find_checkpoint
+from skfold.annotate._windows import MASK_STRIDE, annotate_batch
+
+DEFAULT_MODEL = "facebook/esm2_t30_150M_UR50D"
+FAST_MODEL = "facebook/esm2_t12_35M_UR50D"
+
+# A contact map grows with the square of the length.
+_MAX_CONTACT_LENGTH = 5_000
+# Residues in a batch: a CPU is fastest while the activations fit its cache.
+_CPU_BATCH, _GPU_BATCH = 1024, 16_384
+
+Batch = list[tuple[str, list[str]]]
+
+
+class ESMAnnotator(TransformerMixin, ProteinEstimator):
+    """Add ESM-2's residue embeddings to proteins, and on request a profile and contacts.
+
+    Results are cached on disk by sequence, model revision and settings, so a search
+    embeds each protein once and a stopped run goes on where it was. A sequence of over
+    1,022 residues is done in overlapping windows. Needs the ``esm`` extra.
+
+    Parameters
+    ----------
+    model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
+        A Hugging Face name, or a folder with a safetensors checkpoint.
+        ``"facebook/esm2_t12_35M_UR50D"`` is over three times as fast.
+    layers : int, float or sequence of them, default=(0.6, 0.83)
+        The layers whose outputs are put side by side. An int counts from 1, and a
+        float is a share of the depth. None adds no embeddings. The last layer is the
+        worst for folds, and layers past the deepest one chosen are not run.
+    pooled_only : bool, default=False
+        Keep only ``Protein.pooled``, the mean over residues.
+    profile : bool, default=False
+        Predict a profile for proteins that have neither profile nor MSA, by masking
+        every seventh residue in turn. It costs seven passes.
+    contacts : bool, default=False
+        Predict a contact map for proteins that have none, up to 5,000 residues.
+    revision : str, default=None
+        A commit of the model. By default the one on disk, or else the newest.
+    device : str, default="cpu"
+        A torch device, such as ``"cuda"``.
+    dtype : {"auto", "float32", "bfloat16"}, default="auto"
+        The type of the products. ``"auto"`` is bfloat16 where the hardware has it.
+    cache : bool or path-like, default=True
+        The cache's folder. True is ``$SKFOLD_CACHE``, or else ``~/.cache/skfold``.
+        False keeps the results in memory only.
+    n_jobs : int, default=None
+        The number of worker processes. With None, torch spreads one over the cores.
+    verbose : bool, default=True
+        Show progress on standard error when the work takes over two seconds.
+
+    Attributes
+    ----------
+    layers_ : tuple of int
+        The numbers of the layers.
+    checkpoint_ : named tuple
+        The model's ``name``, ``revision``, ``n_layers`` and ``width``.
+
+    Examples
+    --------
+    >>> from skfold.annotate import ESMAnnotator
+    >>> annotator = ESMAnnotator("facebook/esm2_t6_8M_UR50D", layers=4, contacts=True)
+    >>> (protein,) = annotator.fit_transform(["MKVLAAGIVG"])
+    >>> protein.embedding.shape, protein.contacts.shape
+    ((10, 320), (10, 10))
+    """
+
+    def __init__(
+        self,
+        model: PathLike = DEFAULT_MODEL,
+        layers: float | Sequence[float] | None = (0.6, 0.83),
+        *,
+        pooled_only: bool = False,
+        profile: bool = False,
+        contacts: bool = False,
+        revision: str | None = None,
+        device: str = "cpu",
+        dtype: str = "auto",
+        cache: bool | PathLike = True,
+        n_jobs: int | None = None,
+        verbose: bool = True,
+    ) -> None:
+        self.model = model
+        self.layers = layers
+        self.pooled_only = pooled_only
+        self.profile = profile
+        self.contacts = contacts
+        self.revision = revision
+        self.device = device
+        self.dtype = dtype
+        self.cache = cache
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Proteins, y: Any = None) -> Self:
+        """Find the model, downloading it if necessary. Nothing is learned.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The proteins, which are only checked.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted annotator.
+        """
+        check_proteins(X)
+        for name in ("pooled_only", "profile", "contacts"):
+            check_choice(name, getattr(self, name), (True, False))
+        check_choice("dtype", self.dtype, ("auto", "float32", "bfloat16"))
+        check_n_jobs(self.n_jobs)
+        check_device(self.device, "ESMAnnotator")
+        checkpoint = find_checkpoint(os.fspath(self.model), self.revision)
+        layers: Any = () if self.layers is None else self.layers
+        numbers = []
+        for layer in layers if np.ndim(layers) else [layers]:
+            if not isinstance(layer, Integral):
+                check_number("A float in layers", layer, 0, 1)
+                layer = max(round(layer * checkpoint.n_layers), 1)
+            check_number("An int in layers", layer, 1, checkpoint.n_layers)
+            numbers.append(int(layer))
+        self.checkpoint_, self.layers_ = checkpoint, tuple(numbers)
+        return self
+
+    def transform(self, X: Proteins) -> list[Protein]:
+        """Return annotated copies of the proteins.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The proteins. Their embeddings are replaced; a profile or contacts are kept.
+
+        Returns
+        -------
+        list of Protein
+            The copies.
+        """
+        check_is_fitted(self)
+        proteins = check_proteins(X)
+        wanted = [self._wanted_fields(protein) for protein in proteins]
+        dtype = choose_dtype(self.dtype, str(self.device))
+        cache = self._open_cache(dtype)
+        found: dict[tuple[str, str], Any] = {}
+        missing: dict[str, list[str]] = {}
+        for sequence, fields in zip(map(str, proteins), wanted, strict=True):
+            for field in (field for field in fields if (sequence, field) not in found):
+                item, *layout = self._layout(field, len(sequence))
+                found[sequence, field] = cache and cache.find(item, sequence, *layout)
+                if found[sequence, field] is None:
+                    missing.setdefault(sequence, []).append(field)
+        if missing:
+            found |= self._compute(list(missing.items()), dtype, cache)
+        blank = {"embedding": None} if self.layers_ else {}
+        return [
+            protein.replace(**blank | {f: found[protein.sequence, f] for f in fields})
+            for protein, fields in zip(proteins, wanted, strict=True)
+        ]
+
+    def _wanted_fields(self, protein: Protein) -> list[str]:
+        wanted = {
+            "embedding": self.layers_ and not self.pooled_only,
+            "pooled": self.layers_,
+            "profile": self.profile and protein.profile is None and protein.msa is None,
+            "contacts": self.contacts and protein.contacts is None,
+        }
+        if wanted["contacts"] and len(protein) > _MAX_CONTACT_LENGTH:
+            raise ValueError(
+                f"{name_of(protein)} has {len(protein):,} residues, over the limit of "
+                f"{_MAX_CONTACT_LENGTH:,} for a contact map."
+            )
+        return [field for field in wanted if wanted[field]]
+
+    def _layout(self, field: str, length: int) -> tuple[Any, ...]:
+        """Return a field's name in the cache, with its settings, and shape and type."""
+        layers = "-".join(map(str, self.layers_))
+        width = len(self.layers_) * self.checkpoint_.width
+        return {
+            "embedding": (f"residues-{layers}", (length, width), np.float16),
+            "pooled": (f"mean-{layers}", (width,), np.float32),
+            "profile": (f"profile-{MASK_STRIDE}", (length, 20), np.float32),
+            "contacts": ("contacts", (length, length), np.float16),
+        }[field]
+
+    def _open_cache(self, dtype: str) -> ArrayCache | None:
+        if not self.cache:
+            return None
+        home = cache_home() if self.cache is True else Path(self.cache).expanduser()
+        name, revision = Path(self.checkpoint_.name).name, self.checkpoint_.revision
+        return ArrayCache(home / "esm" / f"{name}-{revision[:12]}-{dtype}")
+
+    def _compute(
+        self, jobs: Batch, dtype: str, cache: ArrayCache | None
+    ) -> dict[tuple[str, str], Any]:
+        limit = _CPU_BATCH if str(self.device) == "cpu" else _GPU_BATCH
+        batches: list[Batch] = []
+        room = 0
+        for job in jobs:
+            if len(job[0]) > room:
+                batches.append([])
+                room = limit
+            batches[-1].append(job)
+            room -= len(job[0])
+        setup = self.checkpoint_, str(self.device), dtype, self.layers_
+        outputs = Parallel(n_jobs=self.n_jobs, return_as="generator", batch_size=1)(
+            delayed(annotate_batch)(*setup, batch) for batch in batches
+        )
+        found: dict[tuple[str, str], Any] = {}
+        total = sum(len(sequence) for sequence, _ in jobs)
+        style = {"desc": "ESM-2", "unit": " residues", "unit_scale": True, "delay": 2}
+        with tqdm(total=total, disable=not self.verbose, **style) as progress:
+            for batch, results in zip(batches, outputs, strict=True):
+                for (sequence, _), result in zip(batch, results, strict=True):
+                    for field, array in result.items():
+                        item = self._layout(field, len(sequence))[0]
+                        stored = cache.store(item, sequence, array) if cache else array
+                        found[sequence, field] = stored
+                    progress.update(len(sequence))
+        return found

@@ -1,0 +1,145 @@
+"""Tables of search hits."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from skfold._storage import PathLike
+from skfold.io._hhr import Hit, parse_hhr
+from skfold.io._table import find_column, find_delimiter, split_rows
+from skfold.io._text import Line, check_name, read_lines, within
+
+_NAMES = (
+    "query qseqid queryid qacc qaccver queryacc queryaccver",
+    "target sseqid subjectid subject sacc saccver subjectacc subjectaccver",
+    "evalue",
+    "bitscore bits score",
+)
+_STANDARD = (
+    "query target pident length mismatch gapopen qstart qend sstart send evalue bits"
+)
+
+
+def read_hits(
+    path: PathLike | Iterable[PathLike], *, columns: str | Sequence[str] | None = None
+) -> np.recarray:
+    """Read the hits of BLAST, MMseqs2, Foldseek or HH-suite.
+
+    Parameters
+    ----------
+    path : path-like, or list of them
+        Tables (BLAST's ``-outfmt`` 6, 7 or 10, or ``.m8``) or ``.hhr`` files, plain or
+        gzipped, or a folder of them.
+    columns : str or sequence of str, default=None
+        The names of a table's columns, as given to ``-outfmt`` or ``--format-output``.
+        Needed only if it has no header and does not start with the standard twelve.
+
+    Returns
+    -------
+    numpy.recarray
+        One row a hit, with the fields ``query``, ``target``, ``evalue`` and ``score``
+        (the bit score, or HH-suite's score).
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skfold.io import read_hits
+    >>> _ = Path("hits.tsv").write_text("q1\\tt7\\t1e-09\\t52.4\\n")
+    >>> read_hits("hits.tsv", columns="query,target,evalue,bits").tolist()
+    [('q1', 't7', 1e-09, 52.4)]
+    """
+    if not isinstance(path, str | os.PathLike):
+        paths = list(path)
+    elif os.path.isdir(path):
+        paths = sorted(Path(path).glob("[!.]*"))
+    else:
+        paths = [path]
+    if not paths:
+        raise ValueError(f"{path}: there is no file to read.")
+    if isinstance(columns, str):
+        columns = re.split(r"[,\s]+", columns.strip())
+    hits: list[Hit] = []
+    for file in paths:
+        with within(file):
+            lines = read_lines(file)
+            head = list(islice(lines, 200))
+            if any(text.upper().startswith("MATCH_COLUMNS") for _, text in head[:2]):
+                hits += parse_hhr(chain(head, lines))
+            else:
+                hits += _parse_table(chain(head, lines), find_delimiter(head), columns)
+    fields = list(zip(*hits, strict=True)) or [()] * 4
+    arrays = [
+        np.array(f, t) for f, t in zip(fields, (str, str, float, float), strict=True)
+    ]
+    return np.rec.fromarrays(arrays, names="query,target,evalue,score")
+
+
+def _locate(names: Sequence[str]) -> list[int] | None:
+    """Return the columns of query, target, E-value and score, if all are named."""
+    found = [find_column(list(names), choices) for choices in _NAMES]
+    return None if None in found else [column or 0 for column in found]
+
+
+def _parse_table(
+    lines: Iterable[Line], delimiter: str, names: Sequence[str] | None
+) -> Iterator[Hit]:
+    is_standard = names is None
+    names = _STANDARD.split() if names is None else names
+    if not (places := _locate(names)):
+        raise ValueError(
+            "columns must name the query, the target, the E-value and the score"
+        )
+    width, promised, is_report, titles = 0, 0, False, list[Line]()
+    for number, cells in split_rows(lines, delimiter):
+        line = delimiter.join(cells)
+        if line[0] == "#":
+            if fields := re.match(r"#\s*Fields:(.*)", line, re.IGNORECASE):
+                names, is_standard, width = fields[1].split(","), False, 0
+                if not (places := _locate(names)):
+                    raise ValueError(
+                        f"line {number}: the fields lack an id, evalue or score"
+                    )
+            elif count := re.match(r"#\s*(\d{1,9}) hits found", line, re.IGNORECASE):
+                promised, is_report = promised + int(count[1]), True
+        elif not width and (named := _locate(cells)):
+            names, places, is_standard, titles = cells, named, False, []
+        elif not width and len(cells) < len(names) and len(titles) < 10:
+            titles.append((number, line))  # A fault, unless a header follows.
+        elif titles:
+            break
+        elif cells != names and line != "Search has CONVERGED!":
+            width = width or len(cells)
+            with within(f"line {number}"):
+                if len(cells) != width:
+                    raise ValueError(
+                        f"it has {len(cells)} columns, not {width}: is it cut off?"
+                    )
+                if is_standard and not all(cell.isdigit() for cell in cells[3:10]):
+                    raise ValueError(
+                        "these are not the standard columns: pass columns="
+                    )
+                query, target, evalue, score = (check_name(cells[i]) for i in places)
+                if not (
+                    math.isfinite(float(evalue) + float(score)) and float(evalue) >= 0
+                ):
+                    raise ValueError(
+                        f"{evalue!r} and {score!r} are no E-value and score"
+                    )
+            promised -= 1
+            yield query, target, float(evalue), float(score)
+    if titles:
+        raise ValueError(
+            f"line {titles[0][0]}, {titles[0][1][:30]!r}, is no hit of {len(names)} "
+            "columns; for a table of other columns, pass columns="
+        )
+    if promised > 0:
+        raise ValueError(f"line {number}: the file is cut off {promised} hits early")
+    if not (width or is_report or not is_standard):
+        raise ValueError("the file holds no table of hits")

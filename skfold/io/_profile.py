@@ -1,0 +1,190 @@
+"""Profiles from PSI-BLAST, HH-suite and HMMER."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable
+from itertools import chain, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from skfold._protein import Protein
+from skfold._residues import AMINO_ACIDS
+from skfold._storage import PathLike
+from skfold._validation import require_extra
+from skfold.io._text import Line, choose_record, read_lines, within
+
+CONSENSUS = "consensus of an HMM"
+
+_PSSM_HEADER = re.compile(r"\s*([A-Z]\s+){19,}[A-Z]", re.IGNORECASE)
+_PSSM_ROW = re.compile(r"\s*(\d{1,9})\s+([A-Z])(?![A-Z])", re.IGNORECASE)
+_PSSM_INTEGER = re.compile(r"(?<![\d.])\d{1,3}(?![\d.])|-\d{1,5}(?![\d.])")
+_PSSM_FOOTER = re.compile(r"\s*K\s+Lambda", re.IGNORECASE)
+
+
+def read_profile(path: PathLike, *, record: int | str | None = None) -> Protein:
+    """Read a PSI-BLAST ASCII PSSM, an HH-suite ``.hhm`` or a HMMER3 ``.hmm``.
+
+    The profile is a PSSM's observed percentages, or a model's match emissions. Where a
+    PSSM's percentages are all zero, frequencies go as two to that row's scores. A
+    ``.hmm`` needs the ``hmmer`` extra, and its sequence is the consensus.
+
+    Parameters
+    ----------
+    path : path-like
+        The file, plain or gzipped. The content tells the format.
+    record : int or str, default=None
+        Which model to read from a file of several: its name, or its number from 0.
+
+    Returns
+    -------
+    Protein
+        The sequence, with frequencies in ``profile``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from skfold.io import read_profile
+    >>> header = "HMM " + " ".join("ACDEFGHIKLMNPQRSTVWY")
+    >>> state = "A 1 1000 1000" + " *" * 18 + " 1"
+    >>> lines = ["HHsearch 1.6", "NAME tiny", "LENG 1", header, state, "//"]
+    >>> _ = Path("tiny.hhm").write_text("\\n".join(lines))
+    >>> read_profile("tiny.hhm").profile[0, :5]
+    array([0.5, 0. , 0. , 0. , 0.5], dtype=float32)
+    """
+    with within(path):
+        stream = read_lines(path)
+        first = next(stream)
+        start = first[1].lstrip().upper()
+        parse: Callable[[list[Line]], Protein] = _parse_pssm
+        if start.startswith(("HHSEARCH", "HMMER3")):
+            parse = _parse_hhm if start.startswith("HH") else _parse_hmm
+        elif not (start.startswith("LAST POSITION") or _PSSM_HEADER.fullmatch(start)):
+            raise ValueError(
+                f"line {first[0]}, {first[1][:30]!r}, starts no PSSM, HHM or HMMER3 file"
+            )
+        records: list[tuple[str, list[Line]]] = []
+        for number, line in chain([first], stream):
+            # An HH-suite database puts a NUL after each model.
+            if line := line.strip("\0").rstrip():
+                if line.lstrip().upper()[:7] == start[:7] or not records:
+                    records.append((Path(path).name.partition(".")[0], []))
+                if line[:5].upper() == "NAME " and len(records[-1][1]) < 3:
+                    records[-1] = line.split()[1], records[-1][1]
+                records[-1][1].append((number, line))
+        name, lines = choose_record([(r[0], r) for r in records], record)
+        return parse(lines).replace(id=name)
+
+
+def _column_order(letters: list[str], number: int) -> list[int]:
+    """Return where each amino acid is among a header's letters."""
+    if sorted(letters) != sorted(AMINO_ACIDS):
+        raise ValueError(f"line {number}: the header does not name the 20 amino acids")
+    return [letters.index(letter) for letter in AMINO_ACIDS]
+
+
+def _parse_pssm(lines: list[Line]) -> Protein:
+    lines = lines[0 if _PSSM_HEADER.fullmatch(lines[0][1]) else 1 :] or lines
+    number, header = lines[0]
+    letters = header.upper().split()
+    if len(letters) != 40:
+        raise ValueError(
+            f"line {number}: expected a header of 20 scores and 20 percentages"
+        )
+    order = _column_order(letters[:20], number)
+    order += [20 + i for i in _column_order(letters[20:], number)]
+    ends = [letter.end() for letter in re.finditer(r"\S", header)]
+    sequence, rows = [], []
+    for number, line in lines[1:]:
+        if _PSSM_FOOTER.match(line):
+            break
+        row = _PSSM_ROW.match(line)
+        if not row or int(row[1]) != len(rows) + 1:
+            raise ValueError(
+                f"line {number}: expected position {len(rows) + 1}, not {line[:30]!r}"
+            )
+        cells = _PSSM_INTEGER.findall(line, row.end())
+        if len(cells) != 40:
+            # Numbers run together, but each ends under its letter.
+            cells = [line[a:b].strip() for a, b in pairwise([row.end(), *ends])]
+            if not all(map(_PSSM_INTEGER.fullmatch, cells)):
+                raise ValueError(
+                    f"line {number}: expected 40 numbers; it is cut off or damaged"
+                )
+        sequence.append(row[2])
+        rows.append(list(map(int, cells)))
+        if not 0 <= min(rows[-1][20:]) <= max(rows[-1][20:]) <= 100:
+            raise ValueError(f"line {number}: a percentage is not from 0 to 100")
+    else:
+        raise ValueError(
+            f"line {number}: the file is cut off before its K and Lambda lines"
+        )
+    scores, shares = np.hsplit(np.array(rows, dtype=float).reshape(-1, 40)[:, order], 2)
+    odds = 2 ** (scores - scores.max(axis=1, keepdims=True))
+    profile = np.where(shares.any(axis=1, keepdims=True), shares, odds)
+    return Protein("".join(sequence), profile=profile)
+
+
+def _check_ending(lines: list[Line]) -> None:
+    if lines[-1][1].strip() != "//":
+        raise ValueError(f"line {lines[-1][0]}: the file is cut off before its '//'")
+
+
+def _parse_hhm(lines: list[Line]) -> Protein:
+    _check_ending(lines)
+    length, order, sequence, rows = None, None, [], []
+    for number, line in lines[:-1]:
+        key, *cells = line.upper().split()
+        if order is None:
+            if key == "LENG" and cells:
+                length = cells[0]
+            elif key == "HMM" and cells:
+                order = _column_order(cells, number)
+        elif key.isalpha():  # A match state; the other lines hold transitions.
+            values = cells[1:21]
+            if (
+                cells[:1] != [str(len(rows) + 1)]
+                or len(values) < 20
+                or not all(re.fullmatch(r"\*|\d{1,5}", value) for value in values)
+            ):
+                raise ValueError(
+                    f"line {number}: expected 20 emissions of state {len(rows) + 1}"
+                )
+            sequence.append(key)
+            rows.append(
+                [
+                    0 if values[i] == "*" else 2 ** (-int(values[i]) / 1000)
+                    for i in order
+                ]
+            )
+    if length != str(len(rows)):
+        raise ValueError(
+            f"line {lines[-1][0]}: the model has {len(rows)} states, but LENG is {length}"
+        )
+    return Protein("".join(sequence), profile=rows)
+
+
+def _parse_hmm(lines: list[Line]) -> Protein:
+    require_extra("hmmer", "Reading a HMMER model", "pyhmmer")
+    from pyhmmer.plan7 import HMMFile
+
+    _check_ending(lines)
+    text = "".join(f"{line}\n" for _, line in lines)
+    with within(f"model at line {lines[0][0]}"):
+        # HMMER allocates as many states as the file claims.
+        claimed = re.findall(r"^\s*LENG\s+(\d+)", text, re.MULTILINE)
+        if any(int(length) > len(lines) for length in claimed):
+            raise ValueError("it has fewer states than its LENG")
+        try:
+            with HMMFile(io.BytesIO(text.encode()), db=False) as file:
+                model = file.read()
+        except (EOFError, RuntimeError) as error:
+            raise ValueError(f"HMMER cannot read it: {error}") from None
+        if model is None or not model.alphabet.is_amino():
+            raise ValueError("it is not a protein model; DNA and RNA cannot be used")
+    order = _column_order(list(model.alphabet.symbols[:20]), lines[0][0])
+    profile = np.asarray(model.match_emissions)[1:, order]
+    consensus = "".join(AMINO_ACIDS[code] for code in profile.argmax(axis=1))
+    return Protein(consensus, profile=profile, description=CONSENSUS)

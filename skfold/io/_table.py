@@ -1,0 +1,64 @@
+"""Rows of a table, as programs and spreadsheets delimit them."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+from skfold.io._text import Line
+
+Row = tuple[int, list[str]]
+
+
+def find_delimiter(lines: Iterable[Line]) -> str:
+    """Return the delimiter that most lines hold outside quotes; a tab wins a tie."""
+    texts = [
+        re.sub(r'"[^"]*"', "", text.strip()) for _, text in lines if text[0] != "#"
+    ]
+    counts = {mark: sum(mark in text for text in texts) for mark in "\t;,"}
+    best = max(counts, key=counts.__getitem__)
+    return (
+        best
+        if 2 * counts[best] >= sum(" " in t or best in t for t in texts)
+        and counts[best]
+        else " "
+    )
+
+
+def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
+    """Yield each row that is not empty, less its padding and trailing empty cells."""
+    number = 0
+
+    def texts() -> Iterator[str]:
+        nonlocal number
+        for number, text in lines:  # noqa: B007
+            # A quote in a comment opens no cell.
+            text = text.replace('"', "") if text[0] == "#" else text
+            yield (text.strip() if delimiter == " " else text) + "\n"
+
+    try:
+        for row in csv.reader(
+            texts(), delimiter=delimiter, skipinitialspace=True, strict=True
+        ):
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield number, cells
+    except csv.Error as error:
+        raise ValueError(
+            f"line {number}: the table is damaged or cut off: {error}"
+        ) from None
+
+
+def find_column(header: list[str], names: str, taken: int | None = None) -> int | None:
+    """Return the column with the earliest of some names, in any case and spacing."""
+    plain = [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
+    for name in names.split():
+        found = [i for i, cell in enumerate(plain) if cell == name and i != taken]
+        if len(found) > 1:
+            raise ValueError(f"the header has two columns named {header[found[0]]!r}")
+        if found:
+            return found[0]
+    return None
