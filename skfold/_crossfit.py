@@ -95,6 +95,11 @@ class Training:
         return np.frombuffer(b"".join(digests), dtype="<u8")
 
     @cached_property
+    def order(self) -> np.ndarray:
+        """The rows, in an order that does not depend on the one they came in."""
+        return np.lexsort((self.labels, self.keys))
+
+    @cached_property
     def groups(self) -> np.ndarray:
         """Each row's group, as a number."""
         if self._origin is not None:
@@ -118,6 +123,12 @@ class Training:
         label_of = np.full(self.groups.max() + 1, len(self.y))
         np.minimum.at(label_of, self.groups, self.labels)
         return (np.argsort(np.argsort(label_of, kind="stable")) % N_PARTS)[self.groups]
+
+    def unsort(self, blocks: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """Put results that were made part by part back in the order of ``rows``."""
+        return np.concatenate(blocks)[
+            np.argsort(np.argsort(self.parts[rows], kind="stable"))
+        ]
 
     def queries(self, limit: int) -> np.ndarray:
         """Choose up to ``limit`` rows whose label also occurs in another group.

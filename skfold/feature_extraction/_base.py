@@ -14,26 +14,8 @@ from skfold._protein import Protein
 from skfold._validation import Proteins, check_proteins
 
 
-class BaseVectorizer(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
+class VectorizerMixin(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
     """A transformer from proteins to vectors."""
-
-    def fit(self, X: Proteins, y: Any = None) -> Self:
-        """Check the parameters and the proteins.
-
-        Parameters
-        ----------
-        X : list of str or Protein
-            The training proteins.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self
-            The fitted vectorizer.
-        """
-        self.n_features_out_ = self._fit(check_proteins(X))
-        return self
 
     def transform(self, X: Proteins) -> Any:
         """Return one vector for each protein.
@@ -68,11 +50,33 @@ class BaseVectorizer(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
         return np.array(self._names(), dtype=object)
 
     @abstractmethod
-    def _fit(self, proteins: list[Protein]) -> int:
-        """Check the parameters and return the number of features."""
-
-    @abstractmethod
     def _transform(self, proteins: list[Protein]) -> Any: ...
 
     @abstractmethod
     def _names(self) -> list[str]: ...
+
+
+class BaseVectorizer(VectorizerMixin):
+    """A vectorizer that needs no labels."""
+
+    def fit(self, X: Proteins, y: Any = None) -> Self:
+        """Check the parameters and the proteins.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The training proteins.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted vectorizer.
+        """
+        self.n_features_out_ = self._fit(check_proteins(X))
+        return self
+
+    @abstractmethod
+    def _fit(self, proteins: list[Protein]) -> int:
+        """Check the parameters and return the number of features."""

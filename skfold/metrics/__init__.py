@@ -1,6 +1,7 @@
 """Measures of ranking quality, their scorers, intervals and paired tests."""
 
 from skfold.metrics._evaluate import compare, confidence_interval, evaluate
+from skfold.metrics._families import evaluate_families
 from skfold.metrics._ranking import (
     roc_n_score,
     sensitivity_to_first_fp,
@@ -13,6 +14,7 @@ __all__ = [
     "compare",
     "confidence_interval",
     "evaluate",
+    "evaluate_families",
     "roc_n_score",
     "roc_n_scorer",
     "sensitivity_scorer",

@@ -5,12 +5,14 @@ from skfold.ranking._functions import list_scores, rank, template_scores
 from skfold.ranking._fusion import FusionReranker
 from skfold.ranking._lambdamart import LambdaMARTRanker
 from skfold.ranking._template import TemplateRanker
+from skfold.ranking._triadic import TriadicClosureReranker
 
 __all__ = [
     "DFGPageRankReranker",
     "FusionReranker",
     "LambdaMARTRanker",
     "TemplateRanker",
+    "TriadicClosureReranker",
     "list_scores",
     "rank",
     "template_scores",

@@ -75,7 +75,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         ndarray of shape (n_queries, n_templates)
             The scores.
         """
-        return np.vstack(map_chunks(self._score, [self._check_queries(X)], self.n_jobs))
+        return self._map(self._score, self._check_queries(X))
 
     def score_candidates(self, X: Proteins, indices: ArrayLike) -> np.ndarray:
         """Rank only a shortlist for each query, as if there were no other templates.
@@ -94,7 +94,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         """
         X = self._check_queries(X)
         indices = check_indices(indices, n_rows(X), len(self.template_labels_))
-        return np.vstack(map_chunks(self._score, [X, indices], self.n_jobs))
+        return self._map(self._score, X, indices)
 
     def decision_function(self, X: Proteins) -> np.ndarray:
         """Return the score of each class's best template.
@@ -151,6 +151,12 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         check_n_jobs(self.n_jobs)
         if self.n_candidates is not None:
             check_number("n_candidates", self.n_candidates, 1, integer=True)
+
+    def _check_size(self, training: Training, limit: int) -> int:
+        """Return the length of a shortlist, or raise if it is over a limit."""
+        size = min(len(training.y), self.n_candidates or len(training.y))
+        check_number("n_candidates", size, 1, limit)
+        return size
 
     def _learn(self, training: Training, examples: Examples) -> HeldOutFusion | None:
         """Learn from held-out scores. A learner that can overfit returns a stand-in."""
@@ -231,6 +237,9 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             raise ValueError("Only LambdaMARTRanker takes lists of pair features.")
         return shortlist
 
+    def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
+        return np.vstack(map_chunks(function, columns, self.n_jobs))
+
     def _shortlist(self, X: Any, offered: np.ndarray | None = None) -> Shortlist:
         sources = [
             partial(score_list, name, estimator, len(self._labels), X)
@@ -247,7 +256,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
 
     def _all_class_scores(self, X: Any) -> np.ndarray:
         X = self._check_queries(X)
-        return np.vstack(map_chunks(self._class_scores, [X], self.n_jobs))
+        return self._map(self._class_scores, X)
 
 
 class MultiListRanker(BaseRanker):

@@ -108,8 +108,7 @@ class DFGPageRankReranker(WeightedReranker):
         for name, choices in CHOICES.items():
             check_choice(name, getattr(self, name), choices)
         check_number("max_iter", self.max_iter, 1, integer=True)
-        size = min(len(training.y), self.n_candidates or len(training.y))
-        check_number("n_candidates", size, 1, MAX_NODES)
+        self._check_size(training, MAX_NODES)
 
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
         options = {name: getattr(self, name) for name in (*CHOICES, "max_iter")}

@@ -110,8 +110,7 @@ class LambdaMARTRanker(MultiListRanker):
             check_number(name, getattr(self, name), 1, integer=True)
         check_number("num_leaves", self.num_leaves, 2, integer=True)
         check_number("learning_rate", self.learning_rate, 1e-9)
-        size = min(len(training.y), self.n_candidates or len(training.y))
-        check_number("n_candidates", size, 1, _MAX_ROWS)
+        size = self._check_size(training, _MAX_ROWS)
         n_queries = len(training.queries(self.max_queries))
         if not training.labels.any():
             raise ValueError(_TOO_LITTLE.format("y has only one class"))

@@ -86,7 +86,10 @@ def score_list(
         scores = estimator.template_scores(X)
     else:
         scores = estimator.transform(X)
-    if np.shape(scores)[:2] != expected:
+    if hasattr(estimator, "pair_feature_names_"):
+        # Blocks side by side become a third axis.
+        scores = np.reshape(scores, (expected[0], -1, expected[1])).swapaxes(1, 2)
+    elif np.shape(scores) != expected:
         raise ValueError(
             f"{name!r} gave scores of shape {np.shape(scores)}, not {expected}. A list "
             "scores queries against templates: wrap a vectorizer in VectorSimilarity."
@@ -167,8 +170,6 @@ def _cross_fit(name: str, estimator: Any, training: Training) -> HeldOut:
                 block = score_list(name, copy, seen.sum(), queries, numbers).copy()
             block[~seen[templates[mine]]] = np.nan
             blocks.append(block)
-        return np.concatenate(blocks)[
-            np.argsort(np.argsort(parts[rows], kind="stable"))
-        ]
+        return training.unsort(blocks, rows)
 
     return without_own_part

@@ -1,13 +1,17 @@
 """Transformers that score queries against the templates they were fitted on."""
 
 from skfold.similarity._alignment import Alignment, AlignmentKernel
+from skfold.similarity._difference import VectorDifference
+from skfold.similarity._embedding_scorers import EmbeddingScorer, FoldProjectionScorer
 from skfold.similarity._hit_table import HitTableSimilarity
 from skfold.similarity._psd import PSDCorrection
+from skfold.similarity._refine import MSARefiner
 from skfold.similarity._scorers import (
     ColumnScorer,
-    EmbeddingScorer,
+    ContactScorer,
     MatrixScorer,
     ProfileScorer,
+    SequenceProfileScorer,
     SOFMScorer,
 )
 from skfold.similarity._vector import VectorSimilarity
@@ -16,11 +20,16 @@ __all__ = [
     "Alignment",
     "AlignmentKernel",
     "ColumnScorer",
+    "ContactScorer",
     "EmbeddingScorer",
+    "FoldProjectionScorer",
     "HitTableSimilarity",
+    "MSARefiner",
     "MatrixScorer",
     "PSDCorrection",
     "ProfileScorer",
     "SOFMScorer",
+    "SequenceProfileScorer",
+    "VectorDifference",
     "VectorSimilarity",
 ]

@@ -23,8 +23,8 @@ from skfold._protein import Protein
 from skfold._residues import encode
 from skfold._validation import check_choice, check_number, check_proteins
 from skfold.similarity._base import BaseSimilarity
+from skfold.similarity._embedding_scorers import EmbeddingScorer
 from skfold.similarity._scorers import (
-    EmbeddingScorer,
     MatrixScorer,
     ProfileScorer,
     SOFMScorer,
@@ -98,7 +98,7 @@ class AlignmentKernel(BaseSimilarity):
         The number of threads. None is one, and -1 is all.
     mem_mode : {"global", "local"}, default="global"
         Whether a chain is also charged for the two ends.
-    mem_weight : float, default=0.3
+    mem_weight : float, default=0.1
         The factor of the MEM score in the sum.
     mem_scores : tuple of 4 floats, default=(5, 1, 4, 1)
         A chain's reward for a match, and its costs of a mismatch, of opening a gap and
@@ -131,7 +131,7 @@ class AlignmentKernel(BaseSimilarity):
         n_jobs: int | None = None,
         *,
         mem_mode: str = "global",
-        mem_weight: float = 0.3,
+        mem_weight: float = 0.1,
         mem_scores: tuple[float, float, float, float] = (5, 1, 4, 1),
         min_match: int = 3,
     ) -> None:

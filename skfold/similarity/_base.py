@@ -84,14 +84,14 @@ class BaseSimilarity(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
         if y is None or not learns_from_labels(self):
             return self.transform(X)
         training = Training(X, y, groups)
-        scores = np.empty((self.n_templates_, self.n_templates_))
+        blocks = []
         for part in np.unique(training.parts):
             held = np.flatnonzero(training.parts == part)
             rest = training.subset(np.flatnonzero(training.parts != part))
             name, learned = clone(self).fit(rest.X, rest.y)._learned_part()
             copy = clone(self).set_params(**{name: FrozenEstimator(learned)})
-            scores[held] = copy.fit(X).transform(training.rows(held))
-        return scores
+            blocks.append(copy.fit(X).transform(training.rows(held)))
+        return training.unsort(blocks, np.arange(self.n_templates_))
 
     def transform(self, X: Proteins) -> np.ndarray:
         """Score queries against every template; larger means closer.

@@ -67,8 +67,7 @@ class PSDCorrection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 "X must be symmetric. Out-of-fold scores are not: freeze the encoder, "
                 "or give the scores to the SVM as features."
             )
-        values, axes = eigh((K + K.T) / 2)
-        self.negative_axes_ = axes[:, values < 0]
+        self.negative_axes_ = eigh((K + K.T) / 2, subset_by_value=(-np.inf, 0))[1]
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:

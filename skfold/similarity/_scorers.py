@@ -9,16 +9,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skfold._base import ProteinEstimator
-from skfold._embeddings import (
-    mean_and_scale,
-    principal_axes,
-    residues,
-    sample_residues,
-    unit_rows,
-)
+from skfold._contacts import local_structure
+from skfold._embeddings import mean_and_scale
 from skfold._profiles import frequencies, log_odds, sofm_marginals
 from skfold._protein import Protein
-from skfold._residues import encode, substitution_matrix
+from skfold._residues import encode, letter_frequencies, substitution_matrix
 from skfold._validation import Proteins, check_number, check_proteins
 
 
@@ -161,7 +156,7 @@ class ProfileScorer(ColumnScorer):
 
     Parameters
     ----------
-    shift : float, default=0.0
+    shift : float, default=1.4
         Added to every cell. Larger values make alignments longer.
     pseudocount : float, default=0.5
         The share of each column that is spread by BLOSUM62 before taking log-odds.
@@ -169,12 +164,12 @@ class ProfileScorer(ColumnScorer):
     Examples
     --------
     >>> from skfold.similarity import AlignmentKernel, ProfileScorer
-    >>> kernel = AlignmentKernel(ProfileScorer(shift=-0.5), method="sw")
+    >>> kernel = AlignmentKernel(ProfileScorer(shift=1), method="sw")
     >>> int(kernel.fit(["DEDEDE", "MRILW"]).transform(["MKVLW"]).argmax())
     1
     """
 
-    def __init__(self, shift: float = 0.0, pseudocount: float = 0.5) -> None:
+    def __init__(self, shift: float = 1.4, pseudocount: float = 0.5) -> None:
         self.shift = shift
         self.pseudocount = pseudocount
 
@@ -202,7 +197,7 @@ class SOFMScorer(ProfileScorer):
     ----------
     k : int, default=3
         The length of a k-mer.
-    shift : float, default=0.0
+    shift : float, default=1.4
         Added to every cell.
     pseudocount : float, default=0.5
         The share of each letter's frequencies that is spread by BLOSUM62.
@@ -215,7 +210,7 @@ class SOFMScorer(ProfileScorer):
     """
 
     def __init__(
-        self, k: int = 3, shift: float = 0.0, pseudocount: float = 0.5
+        self, k: int = 3, shift: float = 1.4, pseudocount: float = 0.5
     ) -> None:
         super().__init__(shift, pseudocount)
         self.k = k
@@ -231,61 +226,56 @@ class SOFMScorer(ProfileScorer):
         return np.hstack([half.reshape(len(protein), -1) for half in halves])
 
 
-class EmbeddingScorer(ColumnScorer):
-    """Score residues by the cosine of their embeddings, plus a shift.
-
-    Embeddings are standardised and projected on the principal axes of the training
-    residues. No label is used.
+class SequenceProfileScorer(ProfileScorer):
+    """Score each protein's residue against the other's profile column, and add the two.
 
     Parameters
     ----------
-    n_components : int, default=128
-        The number of axes. Time and memory grow in proportion.
-    center : float, default=0.5
-        The share of a protein's mean vector that is taken from each of its residues,
-        so that likeness of the whole does not count again in every cell.
-    shift : float, default=0.0
+    shift : float, default=1.4
         Added to every cell.
+    pseudocount : float, default=0.5
+        The share of each column that is spread by BLOSUM62 before taking log-odds.
 
-    Attributes
-    ----------
-    mean_ : ndarray of shape (n_dimensions,)
-        The mean training residue.
-    projection_ : ndarray of shape (n_dimensions, n_components)
-        The map that is applied after subtracting the mean.
+    Examples
+    --------
+    >>> from skfold.similarity import SequenceProfileScorer
+    >>> SequenceProfileScorer().fit(["AR"]).transform(["AR"])[0][:, :3]
+    array([[1., 0., 0.],
+           [0., 1., 0.]])
+    """
+
+    def columns(self, protein: Protein) -> np.ndarray:
+        """Return the residue, one-hot, and the profile's log-odds, side by side."""
+        columns = super().columns(protein)
+        columns[:, :20] = letter_frequencies()[encode(protein.sequence)]
+        return columns
+
+
+class ContactScorer(ColumnScorer):
+    """Score residues by the secondary structure and burial that their contacts imply.
+
+    The score is the dot product of four features, each standardised over the training
+    residues: helix, parallel strand, antiparallel strand and burial.
 
     Examples
     --------
     >>> import numpy as np
     >>> from skfold import Protein
-    >>> from skfold.similarity import EmbeddingScorer
-    >>> protein = Protein("MKVL", embedding=np.eye(4))
-    >>> EmbeddingScorer(n_components=2).fit([protein]).columns(protein).shape
-    (4, 2)
+    >>> from skfold.similarity import ContactScorer
+    >>> helix = Protein("A" * 20, contacts=np.eye(20, k=4) + np.eye(20, k=-4))
+    >>> ContactScorer().fit([helix]).columns(helix).shape
+    (20, 4)
     """
 
-    gaps = (0.25, 0.02)
+    gaps = (4, 0.5)
     method = "sw"
 
-    def __init__(
-        self, n_components: int = 128, center: float = 0.5, shift: float = 0.0
-    ) -> None:
-        self.n_components = n_components
-        self.center = center
-        self.shift = shift
-
     def _fit(self, proteins: list[Protein]) -> None:
-        check_number("n_components", self.n_components, 1, integer=True)
-        check_number("center", self.center, 0, 1)
-        sample = sample_residues(proteins)
-        self.mean_, scale = mean_and_scale(sample)
-        axes = principal_axes((sample - self.mean_) / scale, self.n_components)
-        self.projection_ = axes / scale[:, None]
+        sample = sorted(proteins, key=str)[:: -(-len(proteins) // 200)]
+        self.mean_, self.scale_ = mean_and_scale(
+            np.vstack([local_structure(p) for p in sample])
+        )
 
     def columns(self, protein: Protein) -> np.ndarray:
-        """Return a unit vector for each residue."""
-        centred = residues(protein, len(self.mean_)) - self.mean_
-        vectors = unit_rows(centred @ self.projection_)
-        return unit_rows(vectors - self.center * vectors.mean(axis=0)).astype(
-            np.float16
-        )
+        """Return the four features of each residue."""
+        return (local_structure(protein) - self.mean_) / self.scale_

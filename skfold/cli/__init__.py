@@ -1,0 +1,5 @@
+"""The ``skfold`` command."""
+
+from skfold.cli._main import main
+
+__all__ = ["main"]

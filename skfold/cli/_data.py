@@ -1,0 +1,25 @@
+"""The labelled data that a command names."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from sklearn.utils import Bunch
+
+from skfold.datasets import fetch_lindahl, fetch_scope, load_labelled
+
+_BENCHMARKS = {"lindahl": fetch_lindahl, "scope": fetch_scope}
+
+
+def load_data(args: Namespace, profiles: str | None = None) -> Bunch:
+    """Fetch a benchmark by name, or load the user's file."""
+    fetch = _BENCHMARKS.get(args.data.lower())
+    if fetch is None:
+        return load_labelled(
+            args.data, args.labels, level=args.level, profiles=profiles
+        )
+    if args.labels or profiles:
+        raise ValueError(
+            f"--labels and --profiles go with a FASTA file, not with {args.data}."
+        )
+    return fetch(level=args.level)  # type: ignore[operator]

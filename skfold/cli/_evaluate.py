@@ -1,0 +1,89 @@
+"""``skfold evaluate``."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from skfold import recipes
+from skfold.cli._data import load_data
+from skfold.feature_extraction import LengthVectorizer
+from skfold.metrics import evaluate
+from skfold.ranking import TemplateRanker
+from skfold.similarity import VectorSimilarity
+
+
+def _make_recipe(args: Namespace) -> Any:
+    name = args.recipe.removesuffix("-profile")
+    make = getattr(recipes, "make_" + name.replace("-", "_"))
+    accepted = inspect.signature(make).parameters
+    if args.esm and "model" not in accepted:
+        raise ValueError(f"--esm does not apply: {args.recipe} uses no language model.")
+    options = {
+        "source": "contacts" if name == args.recipe else "profile",
+        "model": args.esm,
+        "profile_model": args.esm,
+        "device": args.device,
+        "n_jobs": args.n_jobs,
+    }
+    return make(**{k: v for k, v in options.items() if k in accepted and v is not None})
+
+
+def run(args: Namespace) -> None:
+    """Print the accuracy of a recipe, of its lists, and of length alone."""
+    estimator = _make_recipe(args)
+    data = load_data(args, args.profiles)
+    if data.groups is None:
+        raise ValueError(
+            f"{args.labels} needs a group column: without one, relatives leak into the test."
+        )
+    baseline = TemplateRanker(VectorSimilarity(LengthVectorizer(), "chebyshev"))
+    setup = {
+        "X": data.data,
+        "y": data.target,
+        "groups": data.groups,
+        "cv": data.get("cv"),
+    }
+    results = {
+        "length": evaluate(baseline, **setup)["fused"],
+        **evaluate(estimator, **setup),
+    }
+    queries = results["fused"].queries
+    report: dict[str, Any] = {
+        "data": args.data,
+        "level": args.level,
+        "recipe": args.recipe,
+        "protocol": "published halves" if "cv" in data else "2 splits by group",
+        "outside_training_data": "none",
+        "n_queries": len(queries),
+        "n_groups": len(np.unique(data.groups[queries])),
+        "n_labels": len(np.unique(data.target)),
+        "rankers": {
+            name: {f"top{k}": value for k, value in result.accuracy.items()}
+            | {f"top{k}_interval": value for k, value in result.interval.items()}
+            for name, result in results.items()
+        },
+    }
+    print(json.dumps(report, indent=2) if args.json else _as_table(report))
+
+
+def _as_table(report: dict[str, Any]) -> str:
+    lines = [
+        "{recipe} on {data}, {level} level: {protocol}, no outside training data\n"
+        "{n_queries:,} queries of {n_groups:,} unseen groups, {n_labels:,} labels; "
+        "95% intervals resample groups\n".format(**report),
+        f"{'ranker':<20}{'top-1 %':<22}top-5 %",
+    ]
+    for name, row in report["rankers"].items():
+        cells = [
+            "{:5.1f} ({:.1f}-{:.1f})".format(
+                *(100 * v for v in (row[k], *row[f"{k}_interval"]))
+            )
+            for k in ("top1", "top5")
+        ]
+        lines.append(f"{name:<20}{cells[0]:<22}{cells[1]}")
+    return "\n".join(lines)

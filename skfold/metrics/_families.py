@@ -1,0 +1,98 @@
+"""Remote homology detection, scored family by family."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.metrics import accuracy_score, precision_score, recall_score
+from sklearn.utils import Bunch, get_tags
+
+from skfold._crossfit import Training
+from skfold.metrics._ranking import roc_n_score
+from skfold.metrics._scorers import class_scores
+from skfold.model_selection import FamilyHoldout
+from skfold.model_selection._superfamily import require_groups
+
+
+def evaluate_families(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    groups: ArrayLike | None = None,
+    cv: FamilyHoldout | None = None,
+    n_jobs: int | None = None,
+) -> Bunch:
+    """Fit a classifier of two classes for each held-out family, and score it.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It learns to tell one superfamily from other folds.
+    X : list of str or Protein, or array-like
+        The proteins or their vectors. For an estimator of precomputed scores, the square
+        matrix of all of them: a kernel that uses no label is then computed only once.
+    y : array-like of shape (n_proteins,)
+        The superfamilies.
+    groups : array-like of shape (n_proteins,), default=None
+        The families; by default ``Protein.superfamily``, the level below ``y``.
+    cv : FamilyHoldout, default=None
+        By default ``FamilyHoldout()``.
+    n_jobs : int, default=None
+        The number of families done at once.
+
+    Returns
+    -------
+    sklearn.utils.Bunch
+        ``family``, ``roc``, ``roc50``, ``accuracy``, ``precision`` and ``recall``, each
+        an array with one entry a family. Precision is 0 if nothing is called positive.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.metrics import evaluate_families
+    >>> from skfold.model_selection import FamilyHoldout
+    >>> from skfold.ranking import TemplateRanker
+    >>> data = make_folds(divergence=0.2, random_state=0)
+    >>> cv = FamilyHoldout(min_test=3, min_train=3)
+    >>> result = evaluate_families(TemplateRanker(), data.data, data.target, cv=cv)
+    >>> len(result.family), float(result.roc50.mean())
+    (16, 1.0)
+    """
+    data = Training(X, y, groups)
+    members, cv = require_groups(data.X, groups).astype(str), cv or FamilyHoldout()
+    splits = list(cv.split(data.X, data.y, members))
+    families = cv.families(data.y, members)
+    rows = Parallel(n_jobs=n_jobs)(
+        delayed(_score)(
+            estimator, data.X, data.y == data.y[members == family][0], *split
+        )
+        for family, split in zip(families, splits, strict=True)
+    )
+    return Bunch(
+        family=np.array(families),
+        **{k: np.array([r[k] for r in rows]) for k in rows[0]},
+    )
+
+
+def _score(
+    estimator: Any, X: Any, positive: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> dict[str, float]:
+    def select(rows: np.ndarray) -> Any:
+        if get_tags(estimator).input_tags.pairwise:
+            return X[np.ix_(rows, train)]
+        return [X[row] for row in rows] if isinstance(X, list) else X[rows]
+
+    fitted, queries = clone(estimator).fit(select(train), positive[train]), select(test)
+    truth, scores = positive[test], class_scores(fitted, queries)
+    return {
+        "roc": roc_n_score(truth, scores, None),
+        "roc50": roc_n_score(truth, scores, 50),
+        "accuracy": accuracy_score(truth, scores > 0),
+        "precision": precision_score(truth, scores > 0, zero_division=0),
+        "recall": recall_score(truth, scores > 0),
+    }

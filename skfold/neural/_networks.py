@@ -1,0 +1,247 @@
+"""The networks of ``FoldEncoder``: what each one reads, and how long it trains.
+
+These are plain parameter holders, so that they need no torch until they are built.
+"""
+
+from __future__ import annotations
+
+from abc import ABCMeta, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.base import BaseEstimator
+from sklearn.cluster import KMeans
+
+from skfold._contacts import contact_map, shrink
+from skfold._embeddings import mean_and_scale, pooled, unit_rows
+from skfold._profiles import frequencies, log_odds
+from skfold._protein import Protein
+from skfold._validation import check_choice, check_number
+
+MAP_SIZE = 128
+PROFILE_WINDOW = 320
+_MOTIF_SIZE = 7
+
+
+class Network(BaseEstimator, metaclass=ABCMeta):
+    """An architecture, its input and its training schedule."""
+
+    n_epochs = 20
+    batch_size = 64
+    learning_rate = 3e-3
+
+    def prepare(self, proteins: list[Protein], seed: int) -> None:
+        """Check the parameters, and learn what is fixed before training."""
+
+    @abstractmethod
+    def views(self, protein: Protein) -> np.ndarray:
+        """Return inputs of one shape: training draws one, and encoding averages all."""
+
+    @abstractmethod
+    def build(self, n_components: int) -> Any:
+        """Return the torch module."""
+
+
+class PooledNetwork(Network):
+    """A head on a protein's mean embedding.
+
+    Parameters
+    ----------
+    n_hidden : int, default=0
+        The width of a hidden layer. With 0 the head is linear, which carries over best
+        to superfamilies that it has not seen.
+    dropout : float, default=0.3
+        The share of inputs dropped in training.
+
+    Examples
+    --------
+    >>> from skfold.neural import FoldEncoder, PooledNetwork
+    >>> FoldEncoder(PooledNetwork(n_hidden=512))
+    FoldEncoder(network=PooledNetwork(n_hidden=512))
+    """
+
+    n_epochs = 20
+    batch_size = 256
+
+    def __init__(self, n_hidden: int = 0, dropout: float = 0.3) -> None:
+        self.n_hidden = n_hidden
+        self.dropout = dropout
+
+    def prepare(self, proteins: list[Protein], seed: int) -> None:
+        """Learn the mean and scale of the inputs."""
+        check_number("n_hidden", self.n_hidden, 0, integer=True)
+        check_number("dropout", self.dropout, 0, 0.99)
+        width = len(pooled(proteins[0]))
+        self.mean_, self.scale_ = mean_and_scale(
+            np.array([pooled(p, width) for p in proteins])
+        )
+
+    def views(self, protein: Protein) -> np.ndarray:
+        """Return the standardised mean embedding."""
+        return ((pooled(protein, len(self.mean_)) - self.mean_) / self.scale_)[None]
+
+    def build(self, n_components: int) -> Any:
+        """Return the torch module."""
+        from skfold.neural._modules import dense_head
+
+        return dense_head(len(self.mean_), self.n_hidden, n_components, self.dropout)
+
+
+def _map_views(protein: Protein) -> np.ndarray:
+    """Pad a small contact map to the fixed size, or pool a large one."""
+    contacts = contact_map(protein)
+    if len(contacts) > MAP_SIZE:
+        contacts = shrink(contacts, MAP_SIZE, np.maximum)
+    padded = np.pad(np.sqrt(np.maximum(contacts, 0)), (0, MAP_SIZE - len(contacts)))
+    return padded[None, None].astype(np.float16)
+
+
+def _profile_views(protein: Protein) -> np.ndarray:
+    """Pad a short profile to the fixed length, or cover a long one with windows."""
+    scores = log_odds(frequencies(protein)).T
+    scores = np.pad(scores, [(0, 0), (0, max(PROFILE_WINDOW - len(protein), 0))])
+    count = -(-len(protein) // PROFILE_WINDOW)
+    starts = np.linspace(0, scores.shape[1] - PROFILE_WINDOW, count).astype(int)
+    return np.array(
+        [scores[:, s : s + PROFILE_WINDOW] for s in starts], dtype=np.float16
+    )
+
+
+class DeepFRNetwork(Network):
+    """DeepFR: five convolution layers and two dense ones, on a 128 by 128 contact map.
+
+    The layout is recovered from its authors' public code; the widths are ours.
+
+    Examples
+    --------
+    >>> from skfold.neural import DeepFRNetwork, FoldEncoder
+    >>> FoldEncoder(DeepFRNetwork(), n_epochs=5)
+    FoldEncoder(n_epochs=5, network=DeepFRNetwork())
+    """
+
+    def views(self, protein: Protein) -> np.ndarray:
+        """Return the contact map."""
+        return _map_views(protein)
+
+    def build(self, n_components: int) -> Any:
+        """Return the torch module."""
+        from skfold.neural._modules import deepfr
+
+        return deepfr(n_components)
+
+
+class ConvLSTMNetwork(Network):
+    """DeepSVM-fold: convolutions, then a bidirectional LSTM. The sizes are ours.
+
+    Parameters
+    ----------
+    source : {"contacts", "profile"}, default="contacts"
+        The input: the paper's CCM or PSFM.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.neural import ConvLSTMNetwork, FoldEncoder
+    >>> data = make_folds(random_state=0)
+    >>> encoder = FoldEncoder(ConvLSTMNetwork("profile"), n_epochs=1)
+    >>> encoder.fit_transform(data.data, data.target).shape
+    (48, 256)
+    """
+
+    def __init__(self, source: str = "contacts") -> None:
+        self.source = source
+
+    def prepare(self, proteins: list[Protein], seed: int) -> None:
+        """Check the parameters."""
+        check_choice("source", self.source, ("contacts", "profile"))
+
+    def views(self, protein: Protein) -> np.ndarray:
+        """Return the contact map, or windows of the profile."""
+        return (
+            _map_views(protein)
+            if self.source == "contacts"
+            else _profile_views(protein)
+        )
+
+    def build(self, n_components: int) -> Any:
+        """Return the torch module."""
+        from skfold.neural._modules import conv_lstm
+
+        return conv_lstm(self.source, n_components)
+
+
+class MotifNetwork(ConvLSTMNetwork):
+    """MotifCNN-fold: a convolutional network whose first kernels are fixed motifs.
+
+    The motifs are ours: for contacts, the patterns of helices and of parallel and
+    antiparallel strands; for profiles, 64 windows clustered from the training profiles.
+
+    Parameters
+    ----------
+    source : {"contacts", "profile"}, default="contacts"
+        The input: the paper's CCM or PSFM.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.neural import FoldEncoder, MotifNetwork
+    >>> data = make_folds(random_state=0)
+    >>> encoder = FoldEncoder(MotifNetwork("profile"), n_epochs=1)
+    >>> encoder.fit(data.data, data.target).network_.motifs_.shape
+    (64, 20, 7)
+    """
+
+    def prepare(self, proteins: list[Protein], seed: int) -> None:
+        """Make the motifs."""
+        super().prepare(proteins, seed)
+        is_map = self.source == "contacts"
+        motifs = _contact_motifs() if is_map else _profile_motifs(proteins, seed)
+        flat = motifs.reshape(len(motifs), -1)
+        self.motifs_ = unit_rows(flat).reshape(motifs.shape).astype(np.float32)
+
+    def build(self, n_components: int) -> Any:
+        """Return the torch module."""
+        from skfold.neural._modules import motif_cnn
+
+        return motif_cnn(self.motifs_, n_components)
+
+
+def _contact_motifs() -> np.ndarray:
+    i, j = np.indices((_MOTIF_SIZE, _MOTIF_SIZE)) - _MOTIF_SIZE // 2
+    # Packed helices touch every third or fourth residue.
+    turns = np.isin(abs(i), (0, 3)) & np.isin(abs(j), (0, 3))
+    patterns = np.array(
+        [
+            i == j,  # parallel strands
+            i == -j,  # antiparallel strands
+            (i == j) & (abs(i) < 2),  # short ones
+            (i == -j) & (abs(i) < 2),
+            abs(i - j) <= 4,  # the band of one helix
+            turns & (i * j >= 0),  # parallel helices
+            turns & (i * j <= 0),  # antiparallel helices
+        ],
+        dtype=float,
+    )
+    patterns -= patterns.mean(axis=(1, 2), keepdims=True)
+    density = np.exp(-(i**2 + j**2) / 2)
+    return np.array([*patterns, density])[:, None]
+
+
+def _profile_motifs(proteins: list[Protein], seed: int) -> np.ndarray:
+    sample = [p for p in proteins[:1000] if len(p) >= _MOTIF_SIZE]
+    if not sample:
+        raise ValueError(
+            f"MotifNetwork needs proteins of {_MOTIF_SIZE} residues or more."
+        )
+    windows = np.vstack(
+        [
+            sliding_window_view(log_odds(frequencies(p)), _MOTIF_SIZE, axis=0)
+            for p in sample
+        ]
+    )
+    flat = windows[:: -(-len(windows) // 20_000)].reshape(-1, 20 * _MOTIF_SIZE)
+    clusters = KMeans(min(64, len(flat)), n_init=1, max_iter=30, random_state=seed).fit(
+        flat
+    )
+    return (clusters.cluster_centers_ - flat.mean(axis=0)).reshape(-1, 20, _MOTIF_SIZE)

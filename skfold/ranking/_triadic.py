@@ -1,0 +1,139 @@
+"""Reranking on the network of the templates' own hits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import gen_batches
+
+from skfold._crossfit import Training
+from skfold._embeddings import unit_rows
+from skfold._validation import check_choice, check_number
+from skfold.graph import hits, nearest_hits, pagerank, triadic_closure
+from skfold.graph._dfg import CHOICES, MAX_NODES
+from skfold.graph._links import min_max
+from skfold.ranking._base import Examples, MultiListRanker
+from skfold.ranking._shortlist import Shortlist, standardize
+
+
+class TriadicClosureReranker(MultiListRanker):
+    """Raise the templates whose best hits are also the query's, as Fold-LTR-TCP does.
+
+    Each template is ranked against the others with its own group left out, and its best
+    hits are its edges. The score is ``(1 - weight) * w + weight * c``, where ``w`` is
+    the ranker's score scaled to [0, 1]. The paper's equations could not be had: see
+    ``skfold.graph.triadic_closure`` for ours.
+
+    Parameters
+    ----------
+    rankers : list of (str, estimator) or "precomputed"
+        Named rankers or similarities. Several are averaged.
+    n_neighbors : int, default=5
+        The number of best hits.
+    weight : float, default=0.3
+        The share of the network's term ``c``.
+    link : {"tcp", "pagerank", "hits"}, default="tcp"
+        What gives ``c``. PageRank and HITS run on the same network, with each
+        template's edges weighted by the query's score for it.
+    include_queries : bool, default=False
+        Make the other queries of a call nodes too, for ``"tcp"``. Two queries are as
+        close as the cosine of their best hits. Results then depend on the batch.
+    n_candidates : int or None, default=200
+        How many templates are reranked. The rest follow in the first list's order.
+    n_jobs : int, default=None
+        The number of threads, over queries. None is one, and -1 is all.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    named_lists_ : Bunch
+        The fitted rankers, by name.
+    network_ : sparse array of shape (n_templates, n_templates)
+        Each template's best hits.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.ranking import TriadicClosureReranker
+    >>> from skfold.similarity import AlignmentKernel
+    >>> data = make_folds(random_state=0)
+    >>> tcp = TriadicClosureReranker([("sw", AlignmentKernel())])
+    >>> tcp.fit(data.data[::2], data.target[::2]).score(data.data, data.target)
+    1.0
+    """
+
+    def __init__(
+        self,
+        rankers: list[tuple[str, Any]] | str,
+        n_neighbors: int = 5,
+        *,
+        weight: float = 0.3,
+        link: str = "tcp",
+        include_queries: bool = False,
+        n_candidates: int | None = 200,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.rankers = rankers
+        self.n_neighbors = n_neighbors
+        self.weight = weight
+        self.link = link
+        self.include_queries = include_queries
+        self.n_candidates = n_candidates
+        self.n_jobs = n_jobs
+
+    def _check_params(self, training: Training, n_lists: int) -> None:
+        super()._check_params(training, n_lists)
+        check_number("n_neighbors", self.n_neighbors, 1, integer=True)
+        check_number("weight", self.weight, 0, 1)
+        check_choice("link", self.link, CHOICES["link"])
+        check_choice("include_queries", self.include_queries, (True, False))
+        if self.link != "tcp":
+            self._check_size(training, MAX_NODES)
+
+    def _learn(self, training: Training, examples: Examples) -> None:
+        rows = np.arange(len(training.y))
+        blocks = [
+            sparse.csr_array(
+                nearest_hits(self._spread(*examples(rows[batch])), self.n_neighbors)
+            )
+            for batch in gen_batches(len(rows), 1024)
+        ]
+        self.network_ = sparse.vstack(blocks, format="csr")
+
+    def _spread(self, scores: np.ndarray, templates: np.ndarray) -> np.ndarray:
+        """Return the mean list over all templates, with NaN for those not scored."""
+        lists = np.full((len(templates), len(self._labels)), np.nan)
+        np.put_along_axis(lists, templates, standardize(scores).mean(axis=0), axis=1)
+        return lists
+
+    def _fuse(self, shortlist: Shortlist) -> np.ndarray:
+        lists = self._spread(shortlist.scores, shortlist.templates)
+        if self.link == "tcp":
+            fused = triadic_closure(lists, self.network_, self.n_neighbors, self.weight)
+            if self.include_queries:
+                best = nearest_hits(lists, self.n_neighbors)
+                closeness = unit_rows(best) @ unit_rows(best).T
+                np.fill_diagonal(closeness, 0)
+                others = nearest_hits(closeness, self.n_neighbors)
+                fused += self.weight * others @ best / self.n_neighbors
+            return np.take_along_axis(fused, shortlist.templates, axis=1)
+        fused = min_max(np.take_along_axis(lists, shortlist.templates, axis=1))
+        analyse = pagerank if self.link == "pagerank" else hits
+        for scaled, nodes in zip(fused, shortlist.templates, strict=True):
+            graph = (
+                np.nan_to_num(scaled)[:, None]
+                * self.network_[nodes][:, nodes].toarray()
+            )
+            scaled += self.weight * (min_max(analyse(graph)) - scaled)
+        return fused
+
+    def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
+        return (
+            function(*columns)
+            if self.include_queries
+            else super()._map(function, *columns)
+        )

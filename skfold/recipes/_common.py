@@ -1,0 +1,28 @@
+"""What several recipes share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.validation import check_is_fitted
+
+
+def freeze_if_fitted(part: Any) -> Any:
+    """Keep a trained part as it is: cloning would throw its weights away."""
+    if isinstance(part, FrozenEstimator | str):
+        return part
+    try:
+        check_is_fitted(part)
+    except NotFittedError:
+        return part
+    return FrozenEstimator(part)
+
+
+def make_svm() -> Pipeline:
+    """Return the SVM that takes a vector of scores against the templates."""
+    return make_pipeline(StandardScaler(), SVC(C=10, class_weight="balanced"))

@@ -1,0 +1,110 @@
+"""Fold-LTR-TCP."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from skfold._storage import PathLike
+from skfold.annotate import ESMAnnotator
+from skfold.annotate._esm import DEFAULT_MODEL, FAST_MODEL
+from skfold.feature_extraction import (
+    CompositionVectorizer,
+    ContactVectorizer,
+    EmbeddingPooler,
+    LengthVectorizer,
+    TopNGramVectorizer,
+)
+from skfold.ranking import LambdaMARTRanker, TriadicClosureReranker
+from skfold.recipes._common import freeze_if_fitted
+from skfold.similarity import (
+    AlignmentKernel,
+    ContactScorer,
+    SequenceProfileScorer,
+    VectorDifference,
+    VectorSimilarity,
+)
+
+
+def make_fold_ltr_tcp(
+    encoder: Any = None,
+    *,
+    first: Any = None,
+    model: PathLike = DEFAULT_MODEL,
+    profile_model: PathLike = FAST_MODEL,
+    device: str = "cpu",
+    n_jobs: int | None = None,
+) -> Pipeline:
+    """Make Fold-LTR-TCP: LambdaMART on pair features, then triadic closure.
+
+    The features are the kinds behind the paper's 84, its three mappings of Top-n-grams,
+    and embedding scores where the paper has DeepFR's.
+
+    Parameters
+    ----------
+    encoder : transformer, default=None
+        A ``FoldEncoder``, whose cosine is one more feature.
+    first : similarity or ranker, default=None
+        Picks the candidates, such as a ``HitTableSimilarity`` of HHsearch's hits. By
+        default profile-profile alignment.
+    model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
+        The language model for embeddings.
+    profile_model : str or path-like, default="facebook/esm2_t12_35M_UR50D"
+        The one for profiles and contacts that the proteins lack.
+    device : str, default="cpu"
+        The torch device.
+    n_jobs : int, default=None
+        The number of threads for ranking.
+
+    Returns
+    -------
+    Pipeline
+        The unfitted steps ``"esm"``, ``"profiles"`` and ``"tcp"``. Once fitted,
+        ``pipeline["tcp"].named_lists_.ltr`` has the feature importances by name.
+
+    Examples
+    --------
+    >>> from skfold.recipes import make_fold_ltr_tcp
+    >>> model = make_fold_ltr_tcp().set_params(tcp__ltr__n_estimators=50)
+    >>> model.get_params()["tcp__ltr__top_chebyshev"].metric
+    'chebyshev'
+    """
+    features: list[tuple[str, Any]] = [] if first is None else [("first", first)]
+    features += [
+        ("profile_profile", AlignmentKernel("profile", "sw")),
+        ("sequence_profile", AlignmentKernel(SequenceProfileScorer(), "sw")),
+        ("sequence_sequence", AlignmentKernel(method="sw")),
+        ("exact_matches", AlignmentKernel(method="mem")),
+        ("length", VectorSimilarity(LengthVectorizer(), "log_minkowski")),
+        *(
+            (
+                f"{source}{k}_{metric}",
+                VectorSimilarity(CompositionVectorizer(k, source), metric),
+            )
+            for source in ("sequence", "profile")
+            for k in (1, 2)
+            for metric in ("cosine", "correlation", "gaussian")
+        ),
+        ("top_difference", VectorDifference(TopNGramVectorizer(1))),
+        ("top_chebyshev", VectorSimilarity(TopNGramVectorizer(2), "chebyshev")),
+        ("top_minkowski", VectorSimilarity(TopNGramVectorizer(2), "log_minkowski")),
+        ("structure", VectorDifference(ContactVectorizer(None))),
+        ("structure_alignment", AlignmentKernel(ContactScorer())),
+        ("contact_map", VectorSimilarity(ContactVectorizer(), "correlation")),
+        ("embedding_cosine", VectorSimilarity(EmbeddingPooler())),
+        ("embedding_alignment", AlignmentKernel("embedding", normalize="geometric")),
+    ]
+    if encoder is not None:
+        features.append(("encoder", VectorSimilarity(freeze_if_fitted(encoder))))
+    profiles = ESMAnnotator(
+        profile_model, None, profile=True, contacts=True, device=device
+    )
+    tcp = TriadicClosureReranker([("ltr", LambdaMARTRanker(features))], n_jobs=n_jobs)
+    return Pipeline(
+        [
+            ("esm", ESMAnnotator(model, device=device)),
+            ("profiles", profiles),
+            ("tcp", tcp),
+        ]
+    )

@@ -1,0 +1,180 @@
+"""ProtFold-DFG: the paper's fusion, and the ones that replace it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skfold._storage import PathLike
+from skfold.annotate import ESMAnnotator
+from skfold.annotate._esm import DEFAULT_MODEL, FAST_MODEL
+from skfold.feature_extraction import (
+    ACCVectorizer,
+    CompositionVectorizer,
+    EmbeddingPooler,
+    LengthVectorizer,
+    TopNGramVectorizer,
+)
+from skfold.neural import ConvLSTMNetwork, FoldEncoder, MotifNetwork
+from skfold.ranking import DFGPageRankReranker, LambdaMARTRanker, TemplateRanker
+from skfold.recipes._common import freeze_if_fitted
+from skfold.recipes._ltr import make_fold_ltr_tcp
+from skfold.similarity import AlignmentKernel, VectorSimilarity
+
+
+def make_sequence_dfg(*, n_jobs: int | None = None) -> DFGPageRankReranker:
+    """Fuse the rankers that need no language model. It takes seconds, and only the core.
+
+    Parameters
+    ----------
+    n_jobs : int, default=None
+        The number of threads.
+
+    Returns
+    -------
+    DFGPageRankReranker
+        An unfitted fusion of alignment, Top-2-grams, covariances, and LambdaMART over
+        those, composition and length.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.recipes import make_sequence_dfg
+    >>> data = make_folds(random_state=0)
+    >>> make_sequence_dfg().fit(data.data, data.target).predict(data.data[:1])
+    array(['f0'], dtype='<U2')
+    """
+
+    def top() -> VectorSimilarity:
+        return VectorSimilarity(TopNGramVectorizer())
+
+    def acc() -> VectorSimilarity:
+        return VectorSimilarity(make_pipeline(ACCVectorizer(), StandardScaler()))
+
+    features = [
+        ("alignment", AlignmentKernel()),
+        ("composition", VectorSimilarity(CompositionVectorizer())),
+        ("length", VectorSimilarity(LengthVectorizer(), "log_minkowski")),
+        ("top", top()),
+        ("acc", acc()),
+    ]
+    rankers = [
+        ("alignment", TemplateRanker(AlignmentKernel(), "logsumexp")),
+        ("top", TemplateRanker(top())),
+        ("acc", TemplateRanker(acc())),
+        ("ltr", LambdaMARTRanker(features)),
+    ]
+    return DFGPageRankReranker(rankers, n_jobs=n_jobs)
+
+
+def make_protfold_dfg(
+    encoder: Any = None,
+    *,
+    scoring: Any = "embedding",
+    model: PathLike = DEFAULT_MODEL,
+    device: str = "cpu",
+    n_jobs: int | None = None,
+) -> Pipeline:
+    """Make the most accurate pipeline: ESM-2 embeddings, aligned and pooled, under DFG.
+
+    With no argument it takes bare sequences and uses no outside labels.
+
+    Parameters
+    ----------
+    encoder : transformer, default=None
+        A ``FoldEncoder``, whose cosine joins the lists and picks the candidates. One that
+        is fitted or frozen stays so; an unfitted one trains on the templates.
+    scoring : "embedding" or ColumnScorer, default="embedding"
+        The alignment's scorer, such as a fitted ``FoldProjectionScorer``.
+    model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
+        The language model. A fitted encoder or scorer needs the one it was trained on.
+    device : str, default="cpu"
+        The language model's torch device.
+    n_jobs : int, default=None
+        The number of threads for ranking.
+
+    Returns
+    -------
+    Pipeline
+        The unfitted steps ``"esm"`` and ``"dfg"``.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.recipes import make_protfold_dfg
+    >>> data = make_folds(random_state=0)
+    >>> model = make_protfold_dfg(model="facebook/esm2_t6_8M_UR50D")
+    >>> model.fit(data.data[1:], data.target[1:]).predict(data.data[:1])
+    array(['f0'], dtype='<U2')
+    """
+    kernel = AlignmentKernel(freeze_if_fitted(scoring), normalize="geometric")
+    rankers = [
+        ("pooled", TemplateRanker(VectorSimilarity(EmbeddingPooler()))),
+        ("alignment", TemplateRanker(kernel, "logsumexp")),
+    ]
+    if encoder is not None:
+        similarity = VectorSimilarity(freeze_if_fitted(encoder))
+        rankers.insert(0, ("encoder", TemplateRanker(similarity)))
+    dfg = DFGPageRankReranker(rankers, n_jobs=n_jobs)
+    return Pipeline([("esm", ESMAnnotator(model, device=device)), ("dfg", dfg)])
+
+
+def make_protfold_dfg_paper(
+    encoders: Mapping[str, Any] | None = None,
+    *,
+    model: PathLike = DEFAULT_MODEL,
+    profile_model: PathLike = FAST_MODEL,
+    device: str = "cpu",
+    n_jobs: int | None = None,
+) -> Pipeline:
+    """Make the paper's own fusion: five lists, a merged closure and equal weights.
+
+    The lists are Fold-LTR-TCP without TCP, and the cosines of DeepSVM-fold's and
+    MotifCNN-fold's networks on contacts and on profiles.
+
+    Parameters
+    ----------
+    encoders : dict, default=None
+        Trained encoders, by list: ``"deepsvm_contacts"``, ``"deepsvm_profile"``,
+        ``"motifcnn_contacts"``, ``"motifcnn_profile"``. One that is not given trains on
+        the templates, and another name adds a list.
+    model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
+        The language model for embeddings.
+    profile_model : str or path-like, default="facebook/esm2_t12_35M_UR50D"
+        The one for profiles and contacts that the proteins lack.
+    device : str, default="cpu"
+        The torch device.
+    n_jobs : int, default=None
+        The number of threads for ranking.
+
+    Returns
+    -------
+    Pipeline
+        The unfitted steps ``"esm"``, ``"profiles"`` and ``"dfg"``.
+
+    Examples
+    --------
+    >>> from skfold.recipes import make_protfold_dfg_paper
+    >>> [name for name, _ in make_protfold_dfg_paper()["dfg"].rankers]
+    ['deepsvm_contacts', 'deepsvm_profile', 'motifcnn_contacts', 'motifcnn_profile', 'ltr']
+    """
+    untrained = {
+        f"{system}_{source}": FoldEncoder(network(source), device=device)
+        for system, network in (
+            ("deepsvm", ConvLSTMNetwork),
+            ("motifcnn", MotifNetwork),
+        )
+        for source in ("contacts", "profile")
+    }
+    rankers = [
+        (name, TemplateRanker(VectorSimilarity(freeze_if_fitted(encoder))))
+        for name, encoder in {**untrained, **(encoders or {})}.items()
+    ]
+    base = make_fold_ltr_tcp(model=model, profile_model=profile_model, device=device)
+    dfg = DFGPageRankReranker(
+        [*rankers, *base["tcp"].rankers], "merged", weights=None, n_jobs=n_jobs
+    )
+    return Pipeline([*base.steps[:-1], ("dfg", dfg)])

@@ -1,0 +1,78 @@
+"""Element-wise differences of vectors, as features of a pair."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from skfold.similarity._vector import BaseVectorSimilarity
+
+_MAX_FEATURES = 400
+
+
+class VectorDifference(BaseVectorSimilarity):
+    """Give ``-|v(query) - v(template)|``, element by element, to ``LambdaMARTRanker``.
+
+    This is Fold-LTR-TCP's "phase subtraction", negated so that larger means closer.
+    Each element is a similarity of its own, so ``transform`` gives as many blocks side
+    by side as a ``FeatureUnion`` of them would.
+
+    Parameters
+    ----------
+    vectorizer : transformer or "passthrough", default=None
+        Makes vectors of at most 400 features; by default ``TopNGramVectorizer()``.
+
+    Attributes
+    ----------
+    pair_feature_names_ : ndarray of str
+        The name of each block.
+
+    Examples
+    --------
+    >>> from skfold.feature_extraction import LengthVectorizer
+    >>> from skfold.similarity import VectorDifference
+    >>> VectorDifference(LengthVectorizer()).fit(["MK", "MKVLAG"]).transform(["MKV"])
+    array([[-1., -3.]])
+    """
+
+    def __init__(self, vectorizer: Any = None) -> None:
+        self.vectorizer = vectorizer
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name each column after its feature and its template.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            The names.
+        """
+        check_is_fitted(self, "n_templates_")
+        templates = super().get_feature_names_out()
+        return (self.pair_feature_names_[:, None] + "_" + templates).ravel()
+
+    def _fit(self, X: Any, y: ArrayLike | None) -> None:
+        super()._fit(X, y)
+        width = self.vectors_.shape[1]
+        if width > _MAX_FEATURES or sparse.issparse(self.vectors_):
+            raise ValueError(
+                f"vectorizer must give dense vectors of at most {_MAX_FEATURES} features; "
+                f"it gives {width}."
+            )
+        names = [f"x{i}" for i in range(width)]
+        if hasattr(self.vectorizer_, "get_feature_names_out"):
+            names = self.vectorizer_.get_feature_names_out()
+        self.pair_feature_names_ = np.array(names, dtype=object)
+
+    def _score(self, X: Any, indices: np.ndarray | None) -> np.ndarray:
+        templates = self.vectors_ if indices is None else self.vectors_[indices]
+        differences = abs(self._vectorize(X)[:, None] - templates)
+        return -differences.swapaxes(1, 2).reshape(len(differences), -1)

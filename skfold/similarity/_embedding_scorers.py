@@ -1,0 +1,218 @@
+"""Column scorers on residue embeddings."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import eigh
+from sklearn.utils import Tags
+
+from skfold._align import local_alignment
+from skfold._crossfit import Training
+from skfold._embeddings import (
+    mean_and_scale,
+    principal_axes,
+    residues,
+    sample_residues,
+    unit_rows,
+)
+from skfold._protein import Protein
+from skfold._validation import Proteins, check_number
+from skfold.similarity._scorers import ColumnScorer
+
+
+class EmbeddingScorer(ColumnScorer):
+    """Score residues by the cosine of their embeddings, plus a shift.
+
+    Embeddings are standardised and projected on the principal axes of the training
+    residues. No label is used.
+
+    Parameters
+    ----------
+    n_components : int, default=128
+        The number of axes. Time and memory grow in proportion.
+    center : float, default=0.5
+        The share of a protein's mean vector that is taken from each of its residues,
+        so that likeness of the whole does not count again in every cell.
+    shift : float, default=0.0
+        Added to every cell.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_dimensions,)
+        The mean training residue.
+    projection_ : ndarray of shape (n_dimensions, n_components)
+        The map that is applied after subtracting the mean.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skfold import Protein
+    >>> from skfold.similarity import EmbeddingScorer
+    >>> protein = Protein("MKVL", embedding=np.eye(4))
+    >>> EmbeddingScorer(n_components=2).fit([protein]).columns(protein).shape
+    (4, 2)
+    """
+
+    gaps = (0.25, 0.02)
+    method = "sw"
+
+    def __init__(
+        self, n_components: int = 128, center: float = 0.5, shift: float = 0.0
+    ) -> None:
+        self.n_components = n_components
+        self.center = center
+        self.shift = shift
+
+    def _fit(self, proteins: list[Protein]) -> None:
+        self.projection_ = self._principal_axes(proteins, self.n_components)
+
+    def _principal_axes(self, proteins: list[Protein], n_axes: int) -> np.ndarray:
+        check_number("n_components", self.n_components, 1, integer=True)
+        check_number("center", self.center, 0, 1)
+        sample = sample_residues(proteins)
+        self.mean_, scale = mean_and_scale(sample)
+        return principal_axes((sample - self.mean_) / scale, n_axes) / scale[:, None]
+
+    def columns(self, protein: Protein) -> np.ndarray:
+        """Return a unit vector for each residue."""
+        centred = residues(protein, len(self.mean_)) - self.mean_
+        vectors = unit_rows(centred @ self.projection_)
+        return unit_rows(vectors - self.center * vectors.mean(axis=0)).astype(
+            np.float16
+        )
+
+
+class FoldProjectionScorer(EmbeddingScorer):
+    """Score embeddings under a projection learned so that one fold's proteins align well.
+
+    Pairs of training proteins of one fold, mostly from different superfamilies, are
+    aligned as ``EmbeddingScorer`` would. The projection is then the directions along
+    which aligned residues correlate most (a symmetric canonical correlation analysis).
+    It needs thousands of proteins: fit it on SCOPe, and freeze it.
+
+    Parameters
+    ----------
+    n_components : int, default=128
+        The number of directions.
+    center : float, default=0.5
+        As in ``EmbeddingScorer``.
+    shift : float, default=0.0
+        Added to every cell.
+    n_pairs : int, default=4000
+        How many pairs of proteins to align, at most.
+    random_state : int or None, default=0
+        Seeds the choice of pairs.
+
+    Attributes
+    ----------
+    mean_ : ndarray of shape (n_dimensions,)
+        The mean training residue.
+    projection_ : ndarray of shape (n_dimensions, n_components)
+        The map that is applied after subtracting the mean.
+
+    Examples
+    --------
+    >>> from skfold.annotate import ESMAnnotator
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.similarity import FoldProjectionScorer
+    >>> data = make_folds(random_state=0)
+    >>> proteins = ESMAnnotator("facebook/esm2_t6_8M_UR50D").fit_transform(data.data)
+    >>> FoldProjectionScorer(16).fit(proteins, data.target).projection_.shape
+    (640, 16)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 128,
+        center: float = 0.5,
+        shift: float = 0.0,
+        *,
+        n_pairs: int = 4000,
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__(n_components, center, shift)
+        self.n_pairs = n_pairs
+        self.random_state = random_state
+
+    def fit(self, X: Proteins, y: Any = None) -> Self:
+        """Learn the projection.
+
+        Parameters
+        ----------
+        X : list of Protein
+            Proteins with embeddings, and with ``superfamily`` set.
+        y : array-like of shape (n_proteins,)
+            Their folds.
+
+        Returns
+        -------
+        self
+            The fitted scorer.
+        """
+        check_number("n_pairs", self.n_pairs, 1, integer=True)
+        check_number("shift", self.shift)
+        training = Training(X, y, None)
+        pairs = _choose_pairs(training, self.n_pairs, self.random_state)
+        axes = self._principal_axes(training.X, 5 * self.n_components)
+        self.projection_ = axes[:, : self.n_components].copy()
+        sums, differences = np.zeros((2, len(axes), len(axes)), np.float32)
+        for start in range(0, len(pairs), 200):
+            rows = [
+                self._aligned(training.X[a], training.X[b])
+                for a, b in pairs[start : start + 200]
+            ]
+            first, second = (
+                np.concatenate(side) - self.mean_ for side in zip(*rows, strict=True)
+            )
+            total, difference = first + second, first - second
+            sums += total.T @ total
+            differences += difference.T @ difference
+        sums, differences = (
+            (axes.T @ m @ axes).astype(float) for m in (sums, differences)
+        )
+        spread = sums + differences
+        spread += (0.1 * spread.trace() / len(spread) + 1e-12) * np.eye(len(spread))
+        correlations, directions = eigh(sums - differences, spread)
+        directions *= np.maximum(correlations, 0) ** 0.75
+        self.projection_ = (axes @ directions[:, ::-1][:, : self.n_components]).astype(
+            np.float32
+        )
+        return self
+
+    def _aligned(self, a: Protein, b: Protein) -> tuple[np.ndarray, np.ndarray]:
+        """Return the embeddings of every fourth aligned pair; neighbours add little."""
+        cells = self.columns(a).astype(np.float32) @ self.columns(b).T.astype(
+            np.float32
+        )
+        path = local_alignment(cells, *self.gaps)[1][::4]
+        return residues(a)[path[:, 0]], residues(b)[path[:, 1]]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _choose_pairs(
+    training: Training, n_pairs: int, seed: int | None
+) -> list[tuple[int, int]]:
+    """Draw pairs of one label: three in four across groups, and small groups favoured."""
+    rng = np.random.default_rng(seed)
+    order, groups = training.order, training.groups
+    # Longer proteins are several domains, and would take most of the time.
+    order = order[[len(training.X[row]) <= 2000 for row in order]]
+    chances = np.bincount(groups)[groups[order]] ** -0.5
+    pairs: dict[tuple[int, ...], tuple[int, int]] = {}
+    for a in (
+        rng.choice(order, 4 * n_pairs, p=chances / chances.sum()) if len(order) else []
+    ):
+        mates = order[(training.labels[order] == training.labels[a]) & (order != a)]
+        mates = mates[(groups[mates] == groups[a]) == (rng.random() < 0.25)]
+        if len(mates) and len(pairs) < n_pairs:
+            b = rng.choice(mates)
+            pairs.setdefault(tuple(sorted((a, b))), (a, b))
+    if not pairs:
+        raise ValueError("FoldProjectionScorer needs two proteins with the same label.")
+    return list(pairs.values())

@@ -1,0 +1,91 @@
+"""Growing a protein's MSA with its best-aligned training proteins."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin, clone
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from skfold._base import ProteinEstimator
+from skfold._protein import Protein
+from skfold._validation import Proteins, check_number, check_proteins
+from skfold.similarity._alignment import AlignmentKernel
+
+
+class MSARefiner(TransformerMixin, ProteinEstimator):
+    """Add a protein's best-aligned training proteins to its MSA.
+
+    This is our reading of SOFM-SDGSW's "refined SOFM": later steps then compute the
+    SOFM and the scores again. A protein is never added to itself.
+
+    Parameters
+    ----------
+    kernel : AlignmentKernel, default=None
+        Finds and aligns the hits; by default ``AlignmentKernel()``.
+    n_hits : int, default=3
+        How many rows to add.
+
+    Examples
+    --------
+    >>> from skfold.similarity import MSARefiner
+    >>> MSARefiner(n_hits=1).fit(["WHCYW", "GSGSG"]).transform(["AWHCFWK"])[0].msa
+    ('AWHCFWK', '-WHCYW-')
+    """
+
+    def __init__(self, kernel: AlignmentKernel | None = None, n_hits: int = 3) -> None:
+        self.kernel = kernel
+        self.n_hits = n_hits
+
+    def fit(self, X: Proteins, y: Any = None) -> Self:
+        """Keep the training proteins.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The training proteins.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted refiner.
+        """
+        check_number("n_hits", self.n_hits, 1, integer=True)
+        self.templates_ = sorted(check_proteins(X), key=str)
+        self.kernel_ = clone(self.kernel or AlignmentKernel()).fit(self.templates_)
+        return self
+
+    def transform(self, X: Proteins) -> list[Protein]:
+        """Return copies of the proteins with larger MSAs.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The proteins.
+
+        Returns
+        -------
+        list of Protein
+            The copies.
+        """
+        check_is_fitted(self)
+        proteins, refined = check_proteins(X), []
+        sequences = np.array([str(t) for t in self.templates_], dtype=object)
+        for batch in gen_batches(len(proteins), 512):
+            scores = self.kernel_.transform(proteins[batch])
+            for protein, row in zip(proteins[batch], scores, strict=True):
+                order = np.argsort(-row, kind="stable")
+                hits = order[sequences[order] != str(protein)][: self.n_hits]
+                rows = [self._align(protein, self.templates_[hit]) for hit in hits]
+                refined.append(protein.replace(msa=[*(protein.msa or ()), *rows]))
+        return refined
+
+    def _align(self, protein: Protein, template: Protein) -> str:
+        row = ["-"] * len(protein)
+        for i, j in self.kernel_.align(protein, template).pairs:
+            row[i] = template.sequence[j]
+        return "".join(row)
