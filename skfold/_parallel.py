@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from sklearn.utils import gen_even_slices
 from threadpoolctl import ThreadpoolController
 
@@ -23,6 +23,12 @@ def check_n_jobs(n_jobs: int | None) -> None:
         check_number("n_jobs", n_jobs, integer=True)
     if n_jobs == 0:
         raise ValueError("n_jobs must not be 0: use 1 for one core, or -1 for all.")
+
+
+def run_locally(function: Callable[..., T], *args: Any) -> T:
+    """Call a function in a worker, which must not hand the work out again."""
+    with parallel_config("threading", n_jobs=1):
+        return function(*args)
 
 
 def map_chunks(
@@ -50,4 +56,4 @@ def map_chunks(
         if n_workers == 1:
             return [function(*chunk) for chunk in chunks]
         parallel = Parallel(n_jobs=n_jobs, prefer="threads", require=require)
-        return parallel(delayed(function)(*chunk) for chunk in chunks)
+        return parallel(delayed(run_locally)(function, *chunk) for chunk in chunks)

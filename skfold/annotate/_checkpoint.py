@@ -41,6 +41,8 @@ def find_checkpoint(model: str, revision: str | None) -> Checkpoint:
     if Path(model).is_dir():
         files = sorted(file for pattern in _FILES for file in folder.glob(pattern))
         found = _digest(tuple((file, file.stat().st_mtime_ns) for file in files))
+        if revision not in (None, found):
+            raise ValueError(f"The model in {model!r} is not at revision {revision}.")
     return Checkpoint(model, found, config["num_hidden_layers"], config["hidden_size"])
 
 
@@ -109,8 +111,7 @@ def _load(checkpoint: Checkpoint, device: str, dtype: str) -> Any:
 
     from skfold.annotate._esm_network import ESMNetwork
 
-    if find_checkpoint(checkpoint.name, checkpoint.revision) != checkpoint:
-        raise ValueError(f"The model {checkpoint.name!r} has changed since fit.")
+    find_checkpoint(checkpoint.name, checkpoint.revision)  # A folder may have changed.
     logging.getLogger("skfold").info("Loading %s", checkpoint.name)
     try:
         return ESMNetwork(

@@ -33,6 +33,7 @@ from skfold.annotate._windows import MASK_STRIDE, annotate_batch
 DEFAULT_MODEL = "facebook/esm2_t30_150M_UR50D"
 FAST_MODEL = "facebook/esm2_t12_35M_UR50D"
 
+_AUTO_LAYERS = (0.6, 0.83), (0.43, 0.6, 0.73, 0.83)
 # A contact map grows with the square of the length.
 _MAX_CONTACT_LENGTH = 5_000
 # Residues in a batch: a CPU is fastest while the activations fit its cache.
@@ -53,10 +54,11 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
     model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
         A Hugging Face name, or a folder with a safetensors checkpoint.
         ``"facebook/esm2_t12_35M_UR50D"`` is over three times as fast.
-    layers : int, float or sequence of them, default=(0.6, 0.83)
+    layers : "auto", int, float or sequence of them, default="auto"
         The layers whose outputs are put side by side. An int counts from 1, and a
-        float is a share of the depth. None adds no embeddings. The last layer is the
-        worst for folds, and layers past the deepest one chosen are not run.
+        float is a share of the depth. ``"auto"`` is 0.6 and 0.83, and for the pooled
+        vector also 0.43 and 0.73. None adds no embeddings. The last layer is the worst
+        for folds, and layers past the deepest one chosen are not run.
     pooled_only : bool, default=False
         Keep only ``Protein.pooled``, the mean over residues.
     profile : bool, default=False
@@ -80,8 +82,8 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
 
     Attributes
     ----------
-    layers_ : tuple of int
-        The numbers of the layers.
+    layers_, pooled_layers_ : tuple of int
+        The numbers of the layers in ``Protein.embedding`` and in ``Protein.pooled``.
     checkpoint_ : named tuple
         The model's ``name``, ``revision``, ``n_layers`` and ``width``.
 
@@ -97,7 +99,7 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
     def __init__(
         self,
         model: PathLike = DEFAULT_MODEL,
-        layers: float | Sequence[float] | None = (0.6, 0.83),
+        layers: str | float | Sequence[float] | None = "auto",
         *,
         pooled_only: bool = False,
         profile: bool = False,
@@ -143,15 +145,12 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
         check_n_jobs(self.n_jobs)
         check_device(self.device, "ESMAnnotator")
         checkpoint = find_checkpoint(os.fspath(self.model), self.revision)
-        layers: Any = () if self.layers is None else self.layers
-        numbers = []
-        for layer in layers if np.ndim(layers) else [layers]:
-            if not isinstance(layer, Integral):
-                check_number("A float in layers", layer, 0, 1)
-                layer = max(round(layer * checkpoint.n_layers), 1)
-            check_number("An int in layers", layer, 1, checkpoint.n_layers)
-            numbers.append(int(layer))
-        self.checkpoint_, self.layers_ = checkpoint, tuple(numbers)
+        is_auto = isinstance(self.layers, str) and self.layers == "auto"
+        self.layers_, self.pooled_layers_ = (
+            _layer_numbers(layers if is_auto else self.layers, checkpoint.n_layers)
+            for layers in _AUTO_LAYERS
+        )
+        self.checkpoint_ = checkpoint
         return self
 
     def transform(self, X: Proteins) -> list[Protein]:
@@ -204,8 +203,11 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
 
     def _layout(self, field: str, length: int) -> tuple[Any, ...]:
         """Return a field's name in the cache, with its settings, and shape and type."""
-        layers = "-".join(map(str, self.layers_))
-        width = len(self.layers_) * self.checkpoint_.width
+        numbers = self.pooled_layers_ if field == "pooled" else self.layers_
+        layers, width = (
+            "-".join(map(str, numbers)),
+            len(numbers) * self.checkpoint_.width,
+        )
         return {
             "embedding": (f"residues-{layers}", (length, width), np.float16),
             "pooled": (f"mean-{layers}", (width,), np.float32),
@@ -232,7 +234,13 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
                 room = limit
             batches[-1].append(job)
             room -= len(job[0])
-        setup = self.checkpoint_, str(self.device), dtype, self.layers_
+        setup = (
+            self.checkpoint_,
+            str(self.device),
+            dtype,
+            self.layers_,
+            self.pooled_layers_,
+        )
         outputs = Parallel(n_jobs=self.n_jobs, return_as="generator", batch_size=1)(
             delayed(annotate_batch)(*setup, batch) for batch in batches
         )
@@ -248,3 +256,14 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
                         found[sequence, field] = stored
                     progress.update(len(sequence))
         return found
+
+
+def _layer_numbers(layers: Any, depth: int) -> tuple[int, ...]:
+    numbers = []
+    for layer in layers if np.ndim(layers) else [] if layers is None else [layers]:
+        if not isinstance(layer, Integral):
+            check_number("A float in layers", layer, 0, 1)
+            layer = max(round(layer * depth), 1)
+        check_number("An int in layers", layer, 1, depth)
+        numbers.append(int(layer))
+    return tuple(dict.fromkeys(numbers))

@@ -19,14 +19,20 @@ def annotate_batch(
     device: str,
     dtype: str,
     layers: Sequence[int],
+    pooled_layers: Sequence[int],
     batch: Sequence[tuple[str, Collection[str]]],
 ) -> list[dict[str, np.ndarray]]:
-    """Compute, for each sequence, the fields of ``Protein`` that it comes with."""
+    """Compute, for each sequence, the fields of ``Protein`` that it comes with.
+
+    ``layers`` are among ``pooled_layers``.
+    """
     network = load_network(checkpoint, device, dtype)
 
     def embed(sequences: list[str]) -> list[np.ndarray]:
-        outputs = network.embed(sequences, layers) if sequences else []
-        return [np.hstack([output[layer] for layer in layers]) for output in outputs]
+        outputs = network.embed(sequences, pooled_layers) if sequences else []
+        return [
+            np.hstack([output[layer] for layer in pooled_layers]) for output in outputs
+        ]
 
     wanted = [s for s, fields in batch if {"embedding", "pooled"} & set(fields)]
     short = [sequence for sequence in wanted if len(sequence) <= WINDOW]
@@ -38,8 +44,12 @@ def annotate_batch(
     for sequence, fields in batch:
         result = {}
         if sequence in embeddings:
-            result["embedding"] = embeddings.pop(sequence).astype(np.float16)
-            result["pooled"] = result["embedding"].mean(axis=0, dtype=np.float32)
+            rows = embeddings.pop(sequence).astype(np.float16)
+            by_layer = dict(
+                zip(pooled_layers, np.hsplit(rows, len(pooled_layers)), strict=True)
+            )
+            result["embedding"] = np.hstack([by_layer[layer] for layer in layers])
+            result["pooled"] = rows.mean(axis=0, dtype=np.float32)
         if "profile" in fields:
             result["profile"] = _blend(
                 sequence, lambda part: network.profile(part, AMINO_ACIDS, MASK_STRIDE)

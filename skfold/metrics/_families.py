@@ -25,6 +25,7 @@ def evaluate_families(
     *,
     groups: ArrayLike | None = None,
     cv: FamilyHoldout | None = None,
+    precomputed: bool = False,
     n_jobs: int | None = None,
 ) -> Bunch:
     """Fit a classifier of two classes for each held-out family, and score it.
@@ -34,14 +35,16 @@ def evaluate_families(
     estimator : classifier
         It learns to tell one superfamily from other folds.
     X : list of str or Protein, or array-like
-        The proteins or their vectors. For an estimator of precomputed scores, the square
-        matrix of all of them: a kernel that uses no label is then computed only once.
+        The proteins, their vectors, or their precomputed scores against each other.
     y : array-like of shape (n_proteins,)
         The superfamilies.
     groups : array-like of shape (n_proteins,), default=None
         The families; by default ``Protein.superfamily``, the level below ``y``.
     cv : FamilyHoldout, default=None
         By default ``FamilyHoldout()``.
+    precomputed : bool, default=False
+        X is a square matrix of scores, of which the estimator gets the columns of its
+        training proteins. A kernel that uses no label is then computed only once.
     n_jobs : int, default=None
         The number of families done at once.
 
@@ -69,7 +72,11 @@ def evaluate_families(
     families = cv.families(data.y, members)
     rows = Parallel(n_jobs=n_jobs)(
         delayed(_score)(
-            estimator, data.X, data.y == data.y[members == family][0], *split
+            estimator,
+            data.X,
+            precomputed,
+            data.y == data.y[members == family][0],
+            *split,
         )
         for family, split in zip(families, splits, strict=True)
     )
@@ -80,10 +87,15 @@ def evaluate_families(
 
 
 def _score(
-    estimator: Any, X: Any, positive: np.ndarray, train: np.ndarray, test: np.ndarray
+    estimator: Any,
+    X: Any,
+    precomputed: bool,
+    positive: np.ndarray,
+    train: np.ndarray,
+    test: np.ndarray,
 ) -> dict[str, float]:
     def select(rows: np.ndarray) -> Any:
-        if get_tags(estimator).input_tags.pairwise:
+        if precomputed or get_tags(estimator).input_tags.pairwise:
             return X[np.ix_(rows, train)]
         return [X[row] for row in rows] if isinstance(X, list) else X[rows]
 

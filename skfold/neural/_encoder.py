@@ -33,7 +33,7 @@ class FoldEncoder(VectorizerMixin):
     """Train a network to classify folds, and use its last layer as a protein's vector.
 
     The loss is a softmax over the cosines with one prototype a fold, less a margin for
-    the true one. Superfamilies are drawn in proportion to the square root of their size.
+    the true one. Superfamilies are drawn by the fourth root of their size, so small ones count.
     It trains inside a Pipeline, or once on outside data and is then wrapped in
     ``sklearn.frozen.FrozenEstimator``. Needs the ``esm`` extra.
 
@@ -148,7 +148,7 @@ class FoldEncoder(VectorizerMixin):
             network,
             views,
             training.labels[order],
-            np.bincount(units)[units] ** -0.5,
+            np.bincount(units)[units] ** -0.75,
             seed,
         )
         self.network_, self.classes_ = network, np.unique(training.y)
@@ -216,7 +216,8 @@ class FoldEncoder(VectorizerMixin):
         vectors = unit_rows(np.concatenate(blocks))
         if self.output == "vector":
             return vectors
-        return np.sqrt(softmax(_SCALE * vectors @ self.prototypes_.T, axis=1))
+        # Sharper than in training, where the margin held the true fold back.
+        return np.sqrt(softmax(2 * _SCALE * vectors @ self.prototypes_.T, axis=1))
 
     def _names(self) -> list[str]:
         if self.output == "folds":

@@ -48,23 +48,23 @@ class PooledNetwork(Network):
 
     Parameters
     ----------
-    n_hidden : int, default=0
-        The width of a hidden layer. With 0 the head is linear, which carries over best
-        to superfamilies that it has not seen.
+    n_hidden : int, default=512
+        The width of the hidden layer. With 0 the head is linear.
     dropout : float, default=0.3
         The share of inputs dropped in training.
 
     Examples
     --------
     >>> from skfold.neural import FoldEncoder, PooledNetwork
-    >>> FoldEncoder(PooledNetwork(n_hidden=512))
-    FoldEncoder(network=PooledNetwork(n_hidden=512))
+    >>> FoldEncoder(PooledNetwork(n_hidden=0))
+    FoldEncoder(network=PooledNetwork(n_hidden=0))
     """
 
-    n_epochs = 20
-    batch_size = 256
+    n_epochs = 12
+    batch_size = 128
+    learning_rate = 2e-3
 
-    def __init__(self, n_hidden: int = 0, dropout: float = 0.3) -> None:
+    def __init__(self, n_hidden: int = 512, dropout: float = 0.3) -> None:
         self.n_hidden = n_hidden
         self.dropout = dropout
 

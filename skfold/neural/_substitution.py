@@ -28,7 +28,7 @@ _MIN_WINDOWS = 50
 _MEAN, _SPREAD = -0.35, 1.6
 
 
-def _check_pair(pair: Sequence[Any]) -> Pair:
+def check_pair(pair: Sequence[Any]) -> Pair:
     """Return two proteins and their paired positions, from rows or from such a triple."""
     if len(pair) == 3:
         first, second = check_proteins(pair[:2])
@@ -52,7 +52,7 @@ def _pairs_within(proteins: list[Protein], rng: np.random.Generator) -> Iterator
         for protein in (with_msa[i] for i in rng.permutation(len(with_msa))):
             row = protein.msa[rng.integers(1, len(protein.msa))]
             if row.strip("-"):
-                yield _check_pair((protein.sequence, row))
+                yield check_pair((protein.sequence, row))
     if not with_msa:
         queries = [proteins[i] for i in rng.permutation(len(proteins))[:500]]
         found = np.transpose(find_related(proteins, queries, evalue=1e-3).nonzero())
@@ -90,7 +90,7 @@ class WindowScorer(ColumnScorer):
         if self.pairs is None:
             pairs = list(islice(_pairs_within(sorted(proteins, key=str), rng), 2000))
         else:
-            pairs = [_check_pair(pair) for pair in self.pairs]
+            pairs = [check_pair(pair) for pair in self.pairs]
         total = sum(len(positions) for _, _, positions in pairs)
         if total < _MIN_WINDOWS:
             raise ValueError(

@@ -22,10 +22,12 @@ from skfold.similarity import AlignmentKernel, MSARefiner
 Pairs = Sequence[Sequence[Any]] | None
 
 
-def _assemble(scoring: Any, method: str, sample: bool, n_jobs: int | None) -> Pipeline:
+def _assemble(
+    scoring: Any, method: str, n_templates: int | None, n_jobs: int | None
+) -> Pipeline:
     kernel = AlignmentKernel(scoring, method, n_jobs=n_jobs)
-    sampler = [("sampler", VolumeSampler(500, random_state=0))] if sample else []
-    return Pipeline([("kernel", kernel), *sampler, ("svm", make_svm())])
+    sampler = "passthrough" if n_templates is None else VolumeSampler(n_templates, 0)
+    return Pipeline([("kernel", kernel), ("sampler", sampler), ("svm", make_svm())])
 
 
 def make_sofm_top() -> Pipeline:
@@ -61,7 +63,7 @@ def make_sofm_sw(*, n_jobs: int | None = None) -> Pipeline:
     Returns
     -------
     Pipeline
-        The unfitted steps ``"kernel"`` and ``"svm"``.
+        The unfitted steps ``"kernel"``, ``"sampler"`` and ``"svm"``.
 
     Examples
     --------
@@ -71,17 +73,21 @@ def make_sofm_sw(*, n_jobs: int | None = None) -> Pipeline:
     >>> make_sofm_sw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    return _assemble("sofm", "sw", False, n_jobs)
+    return _assemble("sofm", "sw", None, n_jobs)
 
 
-def make_sofm_smsw(pairs: Pairs = None, *, n_jobs: int | None = None) -> Pipeline:
-    """Make SOFM-SMSW: a kNN substitution score, and templates drawn by volume.
+def make_sofm_smsw(
+    pairs: Pairs = None, *, n_templates: int | None = None, n_jobs: int | None = None
+) -> Pipeline:
+    """Make SOFM-SMSW: SOFM-SW with a substitution score learned by kNN.
 
     Parameters
     ----------
     pairs : list, default=None
         Trusted alignments for the score to learn from; see ``skfold.neural.KNNScorer``.
         By default those within the training data.
+    n_templates : int, default=None
+        Give the SVM the scores against only so many templates, drawn by volume sampling.
     n_jobs : int, default=None
         The number of threads for alignment.
 
@@ -98,17 +104,21 @@ def make_sofm_smsw(pairs: Pairs = None, *, n_jobs: int | None = None) -> Pipelin
     >>> make_sofm_smsw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    return _assemble(KNNScorer(pairs), "sw", True, n_jobs)
+    return _assemble(KNNScorer(pairs), "sw", n_templates, n_jobs)
 
 
-def make_sofm_sdsw(pairs: Pairs = None, *, n_jobs: int | None = None) -> Pipeline:
-    """Make SOFM-SDSW: a CNN substitution score, and templates drawn by volume.
+def make_sofm_sdsw(
+    pairs: Pairs = None, *, n_templates: int | None = None, n_jobs: int | None = None
+) -> Pipeline:
+    """Make SOFM-SDSW: SOFM-SW with a substitution score learned by a CNN.
 
     Parameters
     ----------
     pairs : list, default=None
         Trusted alignments for the score to learn from; see ``skfold.neural.KNNScorer``.
         By default those within the training data.
+    n_templates : int, default=None
+        Give the SVM the scores against only so many templates, drawn by volume sampling.
     n_jobs : int, default=None
         The number of threads for alignment.
 
@@ -125,11 +135,15 @@ def make_sofm_sdsw(pairs: Pairs = None, *, n_jobs: int | None = None) -> Pipelin
     >>> make_sofm_sdsw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    return _assemble(TwinCNNScorer(pairs), "sw", True, n_jobs)
+    return _assemble(TwinCNNScorer(pairs), "sw", n_templates, n_jobs)
 
 
 def make_sofm_sdgsw(
-    pairs: Pairs = None, *, refine: bool = False, n_jobs: int | None = None
+    pairs: Pairs = None,
+    *,
+    n_templates: int | None = None,
+    refine: bool = False,
+    n_jobs: int | None = None,
 ) -> Pipeline:
     """Make SOFM-SDGSW: SOFM-SDSW's local score plus the global score of exact matches.
 
@@ -138,6 +152,8 @@ def make_sofm_sdgsw(
     pairs : list, default=None
         Trusted alignments for the score to learn from; see ``skfold.neural.KNNScorer``.
         By default those within the training data.
+    n_templates : int, default=None
+        Give the SVM the scores against only so many templates, drawn by volume sampling.
     refine : bool, default=False
         First add each protein's best-aligned training proteins to its MSA.
     n_jobs : int, default=None
@@ -156,6 +172,6 @@ def make_sofm_sdgsw(
     >>> make_sofm_sdgsw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    steps = _assemble(TwinCNNScorer(pairs), "sw+mem", True, n_jobs).steps
+    steps = _assemble(TwinCNNScorer(pairs), "sw+mem", n_templates, n_jobs).steps
     refiner = MSARefiner(AlignmentKernel(TwinCNNScorer(pairs), n_jobs=n_jobs))
     return Pipeline([("refine", refiner), *steps] if refine else steps)

@@ -1,0 +1,1 @@
+"""Measurements behind the benchmarks page. Run each as ``python -m benchmarks.NAME``."""
