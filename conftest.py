@@ -11,6 +11,8 @@ from skfold.datasets import _download
 if os.environ.get("SKFOLD_DATA"):
     os.environ["SKFOLD_DATA"] = os.path.abspath(os.environ["SKFOLD_DATA"])
 
+os.environ["MPLBACKEND"] = "agg"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -4,9 +4,6 @@ from functools import cache, partial
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
-from sklearn.svm import SVC
 
 from benchmarks import _homstrad
 from benchmarks._common import all_pairs, cached, make_parser, percent, show
@@ -90,19 +87,17 @@ def main():
         )
 
     def measure(system):
+        svm = recipes.make_sofm_sw()["svm"]
         run = partial(
             evaluate_families, y=y, groups=families, cv=cv, n_jobs=args.n_jobs
         )
         if system == "embeddings":
             annotated = esm(pooled_only=True).fit_transform(proteins)
-            svm = make_pipeline(
-                StandardScaler(), Normalizer(), SVC(C=10, class_weight="balanced")
-            )
             return run(svm, EmbeddingPooler(standardize=False).fit_transform(annotated))
         if system == "top":
             recipe = recipes.make_sofm_top()
             return run(recipe[1:], recipe[0].fit_transform(profiles()))
-        return run(recipes.make_sofm_sw()["svm"], matrix(system), precomputed=True)
+        return run(svm, matrix(system), precomputed=True)
 
     rows = []
     for system in args.systems:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,11 +25,18 @@ def cache_home() -> Path:
 @contextmanager
 def replace_when_complete(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that takes the place of ``path`` only if the block ends well."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        # A pipe or a device, such as /dev/null, must be written to, not replaced.
+        with open(path, "wb") as file:
+            yield file
+        return
     path = Path(path).resolve()
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.partial")
     try:
         with partial.open("xb") as file:
             yield file
+        if path.exists():
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

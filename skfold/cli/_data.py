@@ -1,8 +1,10 @@
-"""The labelled data that a command names."""
+"""The files and benchmarks that a command names."""
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
+from pathlib import Path
 
 from sklearn.utils import Bunch
 
@@ -23,3 +25,16 @@ def load_data(args: Namespace, profiles: str | None = None) -> Bunch:
             f"--labels and --profiles go with a FASTA file, not with {args.data}."
         )
     return fetch(level=args.level)  # type: ignore[operator]
+
+
+def check_output(output: str, *inputs: str | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or is an input."""
+    path = Path(output)
+    if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
+        raise ValueError(
+            f"Cannot write {output}: it is a folder, or its folder is missing or read-only."
+        )
+    if path.is_file() and any(
+        i and os.path.isfile(i) and path.samefile(i) for i in inputs
+    ):
+        raise ValueError(f"The output {output} is also an input: choose another name.")

@@ -36,6 +36,9 @@ def _make_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         group = command.add_argument_group("computing")
         group.add_argument(
+            "--esm", metavar="MODEL", help="an ESM-2 model's name or folder"
+        )
+        group.add_argument(
             "--device", default="cpu", help="a torch device, such as cuda"
         )
         group.add_argument(
@@ -54,7 +57,6 @@ def _make_parser() -> argparse.ArgumentParser:
             help="labels by id, in place of those in the headers",
         )
         add("--level", choices=["fold", "superfamily", "family"], default="fold")
-        add("--esm", metavar="MODEL", help="an ESM-2 model's name or folder")
 
     add = add_command("predict", "Predict the folds of the proteins in a FASTA file.")
     add("fasta", help="the proteins, or - for standard input")

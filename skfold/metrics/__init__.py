@@ -1,5 +1,6 @@
 """Measures of ranking quality, their scorers, intervals and paired tests."""
 
+from skfold.metrics._calibration import expected_calibration_error
 from skfold.metrics._evaluate import compare, confidence_interval, evaluate
 from skfold.metrics._families import evaluate_families
 from skfold.metrics._ranking import (
@@ -15,6 +16,7 @@ __all__ = [
     "confidence_interval",
     "evaluate",
     "evaluate_families",
+    "expected_calibration_error",
     "roc_n_score",
     "roc_n_scorer",
     "sensitivity_scorer",

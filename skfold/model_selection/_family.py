@@ -42,7 +42,7 @@ class FamilyHoldout(BaseCrossValidator):
     >>> splitter.families(y, families)
     ['a.1.1.2']
     >>> next(splitter.split(["MKV"] * 6, y, families))
-    (array([0, 4]), array([1, 2, 5]))
+    (array([0, 5]), array([1, 2, 4]))
     """
 
     __metadata_request__split = {"groups": True}

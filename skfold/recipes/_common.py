@@ -7,8 +7,8 @@ from typing import Any
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted
 
 
@@ -25,4 +25,5 @@ def freeze_if_fitted(part: Any) -> Any:
 
 def make_svm() -> Pipeline:
     """Return the SVM that takes a vector of scores against the templates."""
-    return make_pipeline(StandardScaler(), SVC(C=10, class_weight="balanced"))
+    svm = LinearSVC(class_weight="balanced", dual=False)
+    return make_pipeline(StandardScaler(), Normalizer(), svm)

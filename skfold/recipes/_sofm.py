@@ -46,7 +46,7 @@ def make_sofm_top() -> Pipeline:
     >>> make_sofm_top().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    svm = LinearSVC(class_weight="balanced", random_state=0)
+    svm = LinearSVC(class_weight="balanced", dual=False)
     return Pipeline(
         [("sofm", SOFMVectorizer()), ("scale", TfidfTransformer()), ("svm", svm)]
     )

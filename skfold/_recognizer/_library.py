@@ -1,0 +1,192 @@
+"""A recogniser's learned state, as named arrays, and the scores that follow from it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import erf
+from sklearn.frozen import FrozenEstimator
+
+from skfold._embeddings import pooled, residues, unit_rows
+from skfold._protein import Protein
+from skfold._recognizer._segments import find_segments
+from skfold.feature_extraction._base import BaseVectorizer
+from skfold.ranking import DFGPageRankReranker, list_scores
+from skfold.ranking._shortlist import best_by_class
+from skfold.recipes import make_protfold_dfg
+from skfold.similarity import Alignment, ColumnScorer, EmbeddingScorer
+
+Arrays = dict[str, np.ndarray]
+
+LISTS = ("encoder", "pooled", "alignment")
+N_CANDIDATES = 200
+
+
+class Scores(NamedTuple):
+    """What a library says of some queries."""
+
+    folds: np.ndarray  # (n_queries, n_folds)
+    features: np.ndarray  # (n_queries, n_features), the evidence for the best fold
+    entries: np.ndarray  # (n_queries, n_templates or n_groups)
+    lists: dict[str, np.ndarray]  # each list's template scores
+
+
+class _Encoder(BaseVectorizer):
+    """A trained ``FoldEncoder``, from its arrays."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+
+    def _fit(self, proteins: list[Protein]) -> int:
+        return len(self.arrays["output_bias"])
+
+    def _transform(self, proteins: list[Protein]) -> np.ndarray:
+        a = self.arrays
+        hidden = standardised(a, proteins) @ a["hidden_weight"].T + a["hidden_bias"]
+        hidden *= (1 + erf(hidden / np.float32(np.sqrt(2)))) / 2
+        return unit_rows(hidden @ a["output_weight"].T + a["output_bias"])
+
+    def _names(self) -> list[str]:
+        return [f"encoder{i}" for i in range(self.n_features_out_)]
+
+
+class _Projected(ColumnScorer):
+    """Scores embeddings that are already projected, as the templates' are stored."""
+
+    gaps, method = EmbeddingScorer.gaps, "sw"
+
+    def columns(self, protein: Protein) -> np.ndarray:
+        return residues(protein)
+
+
+def standardised(arrays: Arrays, proteins: list[Protein]) -> np.ndarray:
+    """Return the proteins' pooled embeddings, standardised as in training."""
+    vectors = np.array([pooled(p, len(arrays["pooled_mean"])) for p in proteins])
+    return (vectors - arrays["pooled_mean"]) / arrays["pooled_scale"]
+
+
+class Library:
+    """Folds, with prototypes and perhaps templates. The manual lists the arrays."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Library, (self.arrays,)  # The rest is derived, and as large again.
+
+    @property
+    def has_templates(self) -> bool:
+        """Whether queries are aligned with templates, not only compared with prototypes."""
+        return "template_groups" in self.arrays
+
+    @property
+    def entry_groups(self) -> np.ndarray:
+        """The group of each template or, without templates, of each prototype."""
+        return self.arrays.get("template_groups", np.arange(len(self.arrays["groups"])))
+
+    @property
+    def entry_folds(self) -> np.ndarray:
+        """The fold of each template or prototype."""
+        return self.arrays["group_folds"][self.entry_groups]
+
+    def _weights(self, *names: str) -> list[np.ndarray]:
+        return [self.arrays[name].astype(np.float32) for name in names]
+
+    def encode(self, proteins: list[Protein]) -> np.ndarray:
+        """Return the fold encoder's unit vectors."""
+        return _Encoder(self.arrays)._transform(proteins)
+
+    def project(self, protein: Protein) -> Protein:
+        """Return the protein with its residue embeddings as the alignment scores them."""
+        scorer = EmbeddingScorer()
+        scorer.mean_, scorer.projection_ = (
+            self.arrays["residue_mean"],
+            self.arrays["projection"],
+        )
+        return Protein(
+            protein.sequence, embedding=scorer.columns(protein), pooled=pooled(protein)
+        )
+
+    def template(self, number: int) -> Protein:
+        """Return a template, projected."""
+        a = self.arrays
+        rows = slice(*a["template_bounds"][number : number + 2])
+        return Protein(
+            a["template_letters"][rows].tobytes().decode(),
+            embedding=a["template_residues"][rows],
+            pooled=a["template_pooled"][number],
+        )
+
+    @cached_property
+    def ranker(self) -> DFGPageRankReranker:
+        """The reranker of ``make_protfold_dfg``, fitted on the templates."""
+        templates = [self.template(i) for i in range(len(self.entry_groups))]
+        encoder = FrozenEstimator(_Encoder(self.arrays).fit(templates[:1]))
+        dfg = make_protfold_dfg(encoder, scoring=_Projected())["dfg"]
+        dfg.set_params(weights=self.arrays["list_weights"], n_candidates=N_CANDIDATES)
+        return dfg.fit(templates, self.entry_folds)
+
+    @property
+    def _kernel(self) -> Any:
+        return self.ranker.named_lists_.alignment.named_lists_.similarity
+
+    def align(self, protein: Protein, number: int) -> Alignment:
+        """Align a query with a template."""
+        return self._kernel.align(self.project(protein), self.template(number))
+
+    def segment(self, proteins: list[Protein]) -> list[list[tuple[int, int]]]:
+        """Return the (start, stop) of each protein's domains."""
+        weight, bias, prototypes = self._weights(
+            "segment_weight", "segment_bias", "segment_prototypes"
+        )
+        return [
+            find_segments(residues(p, weight.shape[1]) @ weight.T + bias, prototypes)
+            for p in proteins
+        ]
+
+    def score(self, proteins: list[Protein]) -> Scores:
+        """Score each fold, and gather the evidence for the best."""
+        a, n_folds = self.arrays, len(self.arrays["folds"])
+        vectors = self.encode(proteins)
+        weight, bias, prototypes = self._weights(
+            "group_weight", "group_bias", "group_prototypes"
+        )
+        inputs = standardised(a, proteins)
+        by_group = unit_rows(inputs @ weight.T + bias) @ prototypes.T
+        by_fold = vectors @ a["fold_prototypes"].T
+        entries = (by_group + by_fold[:, a["group_folds"]]) / 2
+        views = [
+            best_by_class(s, a["group_folds"], n_folds) for s in (entries, by_group)
+        ]
+        views.append(by_fold)
+        lists = {}
+        if self.has_templates:
+            projected = [self.project(protein) for protein in proteins]
+            lists = list_scores(self.ranker, projected)
+            entries = lists.pop("fused")
+            del lists["mean"]
+            # PageRank's scores shrink as the graph grows; z-scores do not, and a tenth
+            # of one is on the scale of a cosine.
+            shortlist = np.sort(entries, axis=1)[:, -N_CANDIDATES:]
+            entries = entries - shortlist.mean(axis=1, keepdims=True)
+            entries /= 10 * np.maximum(shortlist.std(axis=1, keepdims=True), 1e-12)
+            every = (entries, lists["pooled"], lists["alignment"])
+            views[:0] = [best_by_class(s, self.entry_folds, n_folds) for s in every]
+        scores = views[0]
+        is_best = np.arange(n_folds) == scores.argmax(axis=1, keepdims=True)
+        features = [
+            np.log([len(protein) for protein in proteins]),
+            unit_rows(inputs) @ a["decoy"],
+            np.log(np.bincount(a["group_folds"]))[scores.argmax(axis=1)],
+        ]
+        for view in views:
+            own, rivals = view[is_best], np.where(is_best, -np.inf, view)
+            features += [own, own - rivals.max(axis=1)]
+        if self.has_templates:
+            raw = self._kernel.score_candidates(
+                projected, entries.argmax(axis=1)[:, None]
+            )
+            features.append(np.log(raw[:, 0] + 0.01))
+        return Scores(scores, np.column_stack(features), entries, lists)

@@ -1,0 +1,223 @@
+"""Building a library from labelled proteins."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from skfold._align import Packed
+from skfold._embeddings import pooled, residues, unit_rows
+from skfold._protein import Protein
+from skfold._recognizer._calibration import (
+    DECOY,
+    NEW_LABEL,
+    fit_confidence,
+    fit_runners_up,
+    hold_out,
+)
+from skfold._recognizer._library import (
+    LISTS,
+    N_CANDIDATES,
+    Arrays,
+    Library,
+    standardised,
+)
+from skfold.neural import FoldEncoder, PooledNetwork
+from skfold.ranking._fusion import learn_weights
+from skfold.ranking._shortlist import standardize
+from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
+
+# Fewer proteins than this overfit a learned projection.
+_MIN_FOR_PROJECTION = 2000
+_MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 500
+_N_DECOYS = 100
+# Alignment leads until held-out proteins say otherwise.
+_FIRST_WEIGHTS = np.array([0.3, 0.1, 0.6])
+
+
+class Labelled(NamedTuple):
+    """Annotated proteins, with the numbers of their folds and of their groups."""
+
+    proteins: list[Protein]
+    folds: np.ndarray
+    groups: np.ndarray
+
+    def take(self, rows: np.ndarray) -> Labelled:
+        """Return some of them."""
+        return Labelled(
+            [self.proteins[i] for i in rows], self.folds[rows], self.groups[rows]
+        )
+
+
+def build_library(
+    data: Labelled,
+    annotate: Callable[[list[str]], list[Protein]],
+    templates: bool,
+    seed: int,
+    **training: Any,
+) -> Library:
+    """Calibrate on twins that each lack some proteins, then train on them all.
+
+    Its ``folds`` and ``groups`` are still numbers.
+    """
+    rng = np.random.default_rng(seed)
+    training["random_state"] = seed
+    sample = data.take(rng.permutation(len(data.folds))[:_N_DECOYS]).proteins
+    decoys = annotate(
+        ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
+    )
+    weights, features, kinds, right, gaps, places = [], [], [], [], [], []
+    while len(weights) < _MAX_ROUNDS and len(kinds) < _ENOUGH_QUERIES + len(
+        weights
+    ) * len(decoys):
+        held, kind = hold_out(data.folds, data.groups, 0.1, rng)
+        twin = _train(data.take(np.flatnonzero(~held)), decoys, templates, training)
+        rows = _balance(np.flatnonzero(held), kind, data.groups, rng)
+        tested = data.take(rows)
+        weights.append(_learn_weights(twin, data.take(rows[kind[rows] < NEW_LABEL])))
+        if templates:
+            twin.ranker.weights_ = weights[-1]
+        queries = [*tested.proteins, *decoys]
+        truths = np.append(tested.folds, np.full(len(decoys), -1))
+        kinds += [*kind[rows], *[DECOY] * len(decoys)]
+        for batch in gen_batches(len(queries), 256):
+            scores = twin.score(queries[batch])
+            features.append(scores.features)
+            for row, truth in zip(scores.folds, truths[batch], strict=True):
+                order = np.argsort(-row, kind="stable")
+                place = np.flatnonzero(twin.arrays["folds"][order] == truth)
+                right.append(place.tolist() == [0])
+                if not right[-1] and truth >= 0:
+                    gaps.append(row[order[1:]] - row[order[0]])
+                    places.append(place[0] - 1 if len(place) else -1)
+    del twin
+    if sum(right) < 10:
+        warnings.warn(
+            f"Only {sum(right)} held-out proteins were recognised, too few to calibrate "
+            "on: expect every call to be uncertain. Give each label more proteins.",
+            UserWarning,
+            stacklevel=3,
+        )
+    arrays = _train(data, decoys, templates, training).arrays | _train_segmenter(
+        data, training
+    )
+    arrays["confidence"] = fit_confidence(
+        np.vstack(features), np.array(right), np.array(kinds)
+    )
+    arrays["runners_up"] = np.array(fit_runners_up(gaps, places))
+    if templates:
+        arrays["list_weights"] = np.mean(weights, axis=0)
+    return Library(arrays)
+
+
+def _balance(
+    rows: np.ndarray, kinds: np.ndarray, groups: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Cap each kind of query, and the share of it that one held-out group supplies."""
+    rows = rng.permutation(rows)
+    turn = np.array(
+        [np.sum(groups[rows[:i]] == groups[row]) for i, row in enumerate(rows)]
+    )
+    rows = rows[(turn < 5) | (kinds[rows] == 0)]
+    return np.concatenate(
+        [rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(3)]
+    )
+
+
+def _learn_weights(twin: Library, known: Labelled) -> np.ndarray:
+    if not twin.has_templates or len(known.folds) < 30:
+        return _FIRST_WEIGHTS
+    lists = twin.score(known.proteins[-400:]).lists
+    candidates = np.argsort(-lists[LISTS[0]], axis=1, kind="stable")[:, :N_CANDIDATES]
+    scores = np.array(
+        [np.take_along_axis(lists[name], candidates, axis=1) for name in LISTS]
+    )
+    relevant = (
+        twin.arrays["folds"][twin.entry_folds[candidates]] == known.folds[-400:, None]
+    )
+    found = relevant.any(axis=1)
+    weights = learn_weights(standardize(scores[:, found]), relevant[found])
+    return weights / weights.sum() if weights.any() else _FIRST_WEIGHTS
+
+
+def _layers(encoder: FoldEncoder) -> list[np.ndarray]:
+    """Return the weights and biases in half precision, as they are stored."""
+    return [p.detach().numpy().astype(np.float16) for p in encoder.module_.parameters()]
+
+
+def _train(
+    data: Labelled, decoys: list[Protein], templates: bool, training: dict[str, Any]
+) -> Library:
+    folds, fold_numbers = np.unique(data.folds, return_inverse=True)
+    groups, first, group_numbers = np.unique(
+        data.groups, return_index=True, return_inverse=True
+    )
+    by_fold = FoldEncoder(**training).fit(data.proteins, data.folds, data.groups)
+    by_group = FoldEncoder(PooledNetwork(0), **training).fit(
+        data.proteins, data.groups, data.groups
+    )
+    names = (
+        "hidden_weight hidden_bias output_weight output_bias group_weight group_bias"
+    )
+    arrays = dict(zip(names.split(), _layers(by_fold) + _layers(by_group), strict=True))
+    arrays |= {
+        "folds": folds,
+        "groups": groups,
+        "group_folds": fold_numbers[first],
+        "pooled_mean": by_fold.network_.mean_,  # type: ignore[attr-defined]
+        "pooled_scale": by_fold.network_.scale_,  # type: ignore[attr-defined]
+        "fold_prototypes": by_fold.prototypes_.astype(np.float16),
+        "group_prototypes": by_group.prototypes_.astype(np.float16),
+    }
+    arrays["decoy"] = unit_rows(standardised(arrays, decoys).mean(axis=0))
+    if templates:
+        arrays |= _pack_templates(data, training["random_state"])
+        arrays |= {"template_groups": group_numbers, "list_weights": _FIRST_WEIGHTS}
+    return Library(arrays)
+
+
+def _pack_templates(data: Labelled, seed: int) -> Arrays:
+    proteins = [
+        p.replace(superfamily=g)
+        for p, g in zip(data.proteins, data.groups, strict=True)
+    ]
+    learned = (
+        len(proteins) >= _MIN_FOR_PROJECTION
+        and len(set(data.folds)) < len(proteins) / 2
+    )
+    scorer = FoldProjectionScorer(random_state=seed) if learned else EmbeddingScorer()
+    scorer.fit(proteins, data.folds)
+    packed = Packed.of(map(scorer.columns, proteins), [len(p) for p in proteins])
+    return {
+        "residue_mean": scorer.mean_,
+        "projection": scorer.projection_,
+        "template_ids": np.array([str(p.id or "") for p in proteins]),
+        "template_letters": np.frombuffer(
+            "".join(map(str, proteins)).encode(), np.uint8
+        ),
+        "template_bounds": packed.bounds,
+        "template_residues": packed.values,
+        "template_pooled": np.array([pooled(p) for p in proteins], dtype=np.float16),
+    }
+
+
+def _train_segmenter(data: Labelled, training: dict[str, Any]) -> Arrays:
+    """Train a linear head on mean residues, so that any stretch's vector is a sum."""
+    means = [
+        p.replace(pooled=residues(p).mean(axis=0, dtype=np.float32))
+        for p in data.proteins
+    ]
+    encoder: Any = FoldEncoder(PooledNetwork(0), 128, **training).fit(
+        means, data.groups, data.groups
+    )
+    weight, bias = _layers(encoder)
+    weight = weight / encoder.network_.scale_
+    return {
+        "segment_weight": weight,
+        "segment_bias": bias - weight @ encoder.network_.mean_,
+        "segment_prototypes": encoder.prototypes_.astype(np.float16),
+    }
