@@ -32,22 +32,15 @@ def frequencies(protein: Protein) -> np.ndarray:
     """Return ``(length, 20)`` frequencies: the profile, else the MSA's, else BLOSUM's."""
     if protein.profile is not None:
         return np.asarray(protein.profile, dtype=float)
-    if protein.msa is not None and len(protein.msa) > 1:
+    if has_homologues(protein):
         return _msa_frequencies(encode_rows(protein.msa))
     return blosum_frequencies()[encode(protein.sequence)]
 
 
 def _msa_frequencies(msa: np.ndarray) -> np.ndarray:
-    """Count residues with position-based row weights (Henikoff and Henikoff, 1994)."""
-    columns = np.ascontiguousarray(msa.T)
-    weights = np.zeros(len(msa))
-    for column in columns:
-        counts = np.bincount(column, minlength=GAP + 1)
-        counts[GAP] = 0
-        shares = (counts > 0) / np.maximum(counts * np.count_nonzero(counts), 1)
-        weights += shares[column]
-    totals = np.array([np.bincount(c, weights, GAP + 1)[:GAP] for c in columns])
-    return totals @ letter_frequencies() / totals.sum(axis=1, keepdims=True)
+    """Count each column's residues, leaving gaps out."""
+    counts = np.array([np.bincount(column, minlength=GAP)[:GAP] for column in msa.T])
+    return counts @ letter_frequencies() / counts.sum(axis=1, keepdims=True)
 
 
 def log_odds(columns: np.ndarray, pseudocount: float = 0.5) -> np.ndarray:
@@ -58,8 +51,8 @@ def log_odds(columns: np.ndarray, pseudocount: float = 0.5) -> np.ndarray:
     return np.log2(mixed / BACKGROUND)
 
 
-def has_kmer_counts(protein: Protein) -> bool:
-    """Tell whether the protein's SOFM comes from an MSA rather than from a profile."""
+def has_homologues(protein: Protein) -> bool:
+    """Tell whether the protein has an MSA of more than itself."""
     return protein.msa is not None and len(protein.msa) > 1
 
 
@@ -81,7 +74,7 @@ def top_kmers(protein: Protein, k: int, n: int) -> np.ndarray:
     """Return the ``n`` most frequent k-mers of every column of the SOFM, end to end."""
     if len(protein) < k:
         return np.zeros(0, dtype=np.intp)
-    if has_kmer_counts(protein):
+    if has_homologues(protein):
         return np.concatenate(
             [w[np.argsort(-f, kind="stable")[:n]] for w, f in msa_kmers(protein, k)]
         )
@@ -106,7 +99,7 @@ def sofm_marginals(protein: Protein, k: int) -> np.ndarray:
     A column where no k-mer fits holds the background, which scores near zero.
     """
     marginals = np.tile(BACKGROUND, (len(protein), k, 1))
-    if has_kmer_counts(protein):
+    if has_homologues(protein):
         for column, (words, shares) in zip(
             marginals, msa_kmers(protein, k), strict=False
         ):

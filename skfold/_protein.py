@@ -145,6 +145,12 @@ class Protein:
     def __hash__(self) -> int:
         return hash((self.sequence, self.id))
 
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        self._fields = state[1]["_fields"]
+        for value in self._fields.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Protein:
         return self
 

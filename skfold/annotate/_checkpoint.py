@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import logging
 import threading
 from functools import cache, lru_cache
 from pathlib import Path
@@ -112,7 +111,6 @@ def _load(checkpoint: Checkpoint, device: str, dtype: str) -> Any:
     from skfold.annotate._esm_network import ESMNetwork
 
     find_checkpoint(checkpoint.name, checkpoint.revision)  # A folder may have changed.
-    logging.getLogger("skfold").info("Loading %s", checkpoint.name)
     try:
         return ESMNetwork(
             _find_folder(checkpoint.name, checkpoint.revision), device, dtype

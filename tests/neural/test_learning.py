@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skfold import Protein
+from skfold.neural import (
+    ConvLSTMNetwork,
+    DeepFRNetwork,
+    FoldEncoder,
+    KNNScorer,
+    MotifNetwork,
+    TwinCNNScorer,
+)
+from skfold.neural._substitution import check_pair
+from skfold.similarity import AlignmentKernel
+from tests.helpers import random_sequence
+
+NETWORKS = [
+    None,
+    DeepFRNetwork(),
+    *(n(s) for n in (ConvLSTMNetwork, MotifNetwork) for s in ("contacts", "profile")),
+]
+
+
+@pytest.mark.parametrize("network", NETWORKS, ids=str)
+def test_training_brings_proteins_to_their_own_prototype(folds, annotated, network):
+    strand = [
+        np.eye(len(p), k=8 + 6 * int(fold[1]))
+        for p, fold in zip(annotated, folds.target, strict=True)
+    ]
+    X = [p.replace(contacts=c + c.T) for p, c in zip(annotated, strand, strict=True)]
+    encoder = FoldEncoder(network, output="folds", n_epochs=12).fit(X, folds.target)
+    assert (
+        np.mean(
+            encoder.get_feature_names_out()[encoder.transform(X).argmax(axis=1)]
+            == folds.target
+        )
+        > 0.9
+    )
+
+
+def test_motifs_stay_fixed_and_long_profiles_are_read_to_the_end(folds):
+    encoder = FoldEncoder(MotifNetwork("profile"), n_epochs=2).fit(
+        folds.data, folds.target
+    )
+    assert_array_equal(encoder.module_[0].weight, encoder.network_.motifs_)
+    first, second = encoder.transform(
+        [random_sequence(900) + tail * 50 for tail in "WD"]
+    )
+    assert not np.allclose(first, second)
+
+
+def test_training_leaves_the_callers_random_state(folds, annotated):
+    state = torch.get_rng_state()
+    FoldEncoder(n_epochs=1).fit(annotated, folds.target)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_missing_input_says_what_to_add(folds):
+    with pytest.raises(ValueError, match=r"no contacts.*ESMAnnotator\(contacts=True\)"):
+        FoldEncoder(DeepFRNetwork()).fit(folds.data, folds.target)
+    with pytest.raises(ValueError, match="pairs="):
+        KNNScorer().fit(["MKV", "AAW"])
+
+
+def test_aligned_rows_become_positions():
+    first, second, positions = check_pair(("MK-V-", "m-ai-"))
+    assert (str(first), str(second), positions.tolist()) == (
+        "MKV",
+        "MAI",
+        [[0, 0], [2, 2]],
+    )
+
+
+@pytest.mark.parametrize(
+    "scorer", [KNNScorer(n_clusters=40), TwinCNNScorer(n_epochs=10)], ids=str
+)
+@pytest.mark.parametrize("source", ["pairs", "msas"])
+def test_scorer_learns_substitutions_that_blosum_forbids(scorer, source):
+    swap = str.maketrans("WDLGKFEIPC", "DWGLFKIECP")
+    pairs = [
+        (s, s.translate(swap))
+        for s in (random_sequence(100, seed) for seed in range(41))
+    ]
+    query, template = pairs.pop()
+    X = [Protein(a, msa=[b] if source == "msas" else None) for a, b in pairs]
+    kernel = AlignmentKernel(
+        scorer.set_params(pairs=pairs if source == "pairs" else None)
+    ).fit(X)
+    alignment = kernel.align(query, template)
+    assert np.sum(alignment.pairs[:, 0] == alignment.pairs[:, 1]) > 90
+    assert alignment.cells.diagonal()[[a in "WDLG" for a in query]].mean() > 1
+    assert_allclose(kernel.align(template, query).cells.T, alignment.cells, atol=1e-4)

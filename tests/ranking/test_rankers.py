@@ -1,0 +1,256 @@
+import zlib
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logsumexp
+from scipy.stats import zscore
+from sklearn.base import BaseEstimator, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+
+from skfold.datasets import make_folds
+from skfold.feature_extraction import TopNGramVectorizer
+from skfold.ranking import (
+    DFGPageRankReranker,
+    FusionReranker,
+    LambdaMARTRanker,
+    TemplateRanker,
+    TriadicClosureReranker,
+    list_scores,
+)
+from skfold.similarity import AlignmentKernel, VectorDifference, VectorSimilarity
+
+RERANKERS = [
+    LambdaMARTRanker,
+    DFGPageRankReranker,
+    FusionReranker,
+    TriadicClosureReranker,
+]
+LISTS = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
+HARD = make_folds(6, 5, 2, length=50, divergence=0.5, random_state=0)
+
+
+class Noise(BaseEstimator):
+    def __init__(self, seed=0):
+        self.seed = seed
+
+    def fit(self, X, y=None):
+        self.n_ = len(X)
+        return self
+
+    def transform(self, X):
+        return np.array(
+            [
+                np.random.default_rng([self.seed, zlib.crc32(str(p).encode())]).random(
+                    self.n_
+                )
+                for p in X
+            ]
+        )
+
+
+class Memoriser(Noise):
+    """Knows the label of any protein from a group that it was fitted on."""
+
+    fits = 0
+
+    def fit(self, X, y):
+        Memoriser.fits += 1
+        self.y_, self.known_ = (
+            y,
+            {p.superfamily: label for p, label in zip(X, y, strict=True)},
+        )
+        return super().fit(X)
+
+    def transform(self, X):
+        return super().transform(X) + 9 * np.array(
+            [self.y_ == self.known_.get(p.superfamily) for p in X]
+        )
+
+
+def precomputed(ranker, lists, y):
+    """Return the scores that a ranker which learns nothing gives one query."""
+    row = np.concatenate(lists)[None]
+    return ranker.fit(np.tile(row, (len(y), 1)), y).template_scores(row)[0]
+
+
+def test_pooling_can_overturn_the_best_template():
+    scores, y = np.array([1.0, 0.95, 0.95, 0.95, 0]), list("abbbc")
+    assert_array_equal(precomputed(TemplateRanker("precomputed"), [scores], y), scores)
+    pooled = precomputed(
+        TemplateRanker("precomputed", "logsumexp", temperature=0.5), [scores], y
+    )
+    assert_allclose(
+        pooled[:2], [zscore(scores)[0], 0.5 * logsumexp(2 * zscore(scores)[1:4])]
+    )
+    assert pooled[1] > pooled[0]
+
+
+def test_fusion_worked_by_hand():
+    lists, y = [[1.0, 2, 6], [30.0, 10, 10]], list("abc")
+    mean = precomputed(FusionReranker("precomputed", weights=[3, 1]), lists, y)
+    assert_allclose(mean, 0.75 * zscore(lists[0]) + 0.25 * zscore(lists[1]))
+    rrf = precomputed(FusionReranker("precomputed", "rrf"), lists, y)
+    assert_allclose(2 * rrf, [1 / 63 + 1 / 61, 1 / 62 + 1 / 62.5, 1 / 61 + 1 / 62.5])
+
+
+def test_dfg_ignores_the_scale_and_zero_of_a_list():
+    a, b = np.random.default_rng(0).normal(size=(2, 9))
+    dfg, y = DFGPageRankReranker("precomputed", weights=None), np.arange(9)
+    assert_allclose(
+        precomputed(dfg, [a, b], y),
+        precomputed(dfg, [1e6 * a - 5e7, b / 1e6], y),
+        rtol=1e-6,
+    )
+
+
+@pytest.mark.parametrize("reranker", RERANKERS)
+def test_shortlist_limits_the_work_and_the_rest_follow_the_first_list(
+    reranker, monkeypatch
+):
+    monkeypatch.setattr(
+        AlignmentKernel, "transform", None
+    )  # It may only score candidates.
+    model = reranker(LISTS, n_candidates=20).fit(HARD.data[2:], HARD.target[2:])
+    first = np.argsort(
+        -model.named_lists_.top.transform(HARD.data[:2]), axis=1, kind="stable"
+    )
+    order = np.argsort(-model.template_scores(HARD.data[:2]), axis=1, kind="stable")
+    assert_array_equal(order[:, 20:], first[:, 20:])
+    assert (order[:, :20] != first[:, :20]).any()
+
+
+@pytest.mark.parametrize("reranker", RERANKERS)
+def test_precomputed_equals_named_lists(reranker):
+    X, y, groups = HARD.data, HARD.target, HARD.groups
+    scores = np.hstack([clone(similarity).fit_transform(X) for _, similarity in LISTS])
+    expected = reranker(LISTS, n_candidates=30).fit(X, y).template_scores(X)
+    model = reranker("precomputed", n_candidates=30).fit(scores, y, groups)
+    assert_allclose(model.template_scores(scores), expected, atol=1e-5)
+
+
+def test_noise_and_memorised_scores_get_no_weight():
+    lists = [("sw", AlignmentKernel()), ("noise", Noise(1)), ("memory", Memoriser())]
+    dfg = DFGPageRankReranker(lists).fit(HARD.data, HARD.target)
+    assert dfg.weights_[0] > 0.8
+    assert dfg.named_lists_.memory.transform(HARD.data).max(axis=1).min() > 9
+    assert (
+        LambdaMARTRanker(lists).fit(HARD.data, HARD.target).feature_importances_[0]
+        > 0.5
+    )
+
+
+def test_trees_that_overfit_noise_get_no_weight():
+    trees = LambdaMARTRanker(
+        [("a", Noise(1)), ("b", Noise(2))], num_leaves=200, min_child_samples=1
+    )
+    dfg = DFGPageRankReranker([("sw", AlignmentKernel()), ("ltr", trees)])
+    assert dfg.fit(HARD.data, HARD.target).weights_[0] > 0.8
+
+
+def test_cross_fitting_happens_once_however_deep():
+    model = make_pipeline(
+        "passthrough", LambdaMARTRanker([*LISTS, ("memory", Memoriser())])
+    )
+    for _ in range(3):
+        model = DFGPageRankReranker(
+            [("top", VectorSimilarity()), ("inner", TemplateRanker(model))],
+            n_candidates=30,
+        )
+    Memoriser.fits = 0
+    model.fit(HARD.data, HARD.target)
+    assert Memoriser.fits == 1 + 3
+
+
+def test_missing_groups_warn_once():
+    dfg = DFGPageRankReranker(
+        [("ltr", LambdaMARTRanker([*LISTS, ("noise", Noise())])), *LISTS]
+    )
+    with pytest.warns(UserWarning, match="groups=") as caught:
+        dfg.fit([str(protein) for protein in HARD.data], HARD.target)
+    assert len(caught) == 1
+
+
+def test_lists_can_be_replaced_or_dropped_without_touching_the_original():
+    model = FusionReranker(LISTS, weights=[1, 3]).set_params(
+        top="drop", sw=AlignmentKernel("pam250")
+    )
+    assert list(list_scores(model.fit(HARD.data, HARD.target), ["MKV"])) == [
+        "sw",
+        "mean",
+        "fused",
+    ]
+    assert LISTS[1][1].scoring == "blosum62"
+
+
+def test_pair_features_are_named():
+    lists = [
+        ("sw", AlignmentKernel()),
+        ("delta", VectorDifference(TopNGramVectorizer(1))),
+    ]
+    ltr = LambdaMARTRanker(lists, n_candidates=30).fit(HARD.data, HARD.target)
+    assert list(ltr.feature_names_[:3]) == ["sw", "delta__A", "delta__R"]
+    assert len(ltr.feature_importances_) == 21
+    with pytest.raises(ValueError, match="Only LambdaMARTRanker"):
+        FusionReranker(lists).fit(HARD.data, HARD.target).predict(["MKV"])
+
+
+@pytest.mark.parametrize("link", ["tcp", "pagerank", "hits"])
+def test_network_joins_other_groups_and_changes_the_scores(link):
+    model = TriadicClosureReranker(LISTS[1:], link=link).fit(HARD.data, HARD.target)
+    rows, columns = model.network_.nonzero()
+    assert (HARD.groups[rows] != HARD.groups[columns]).all()
+    scores = model.template_scores(HARD.data)
+    assert model.score(HARD.data, HARD.target) > 0.9
+    assert not np.allclose(
+        scores, model.set_params(weight=0).template_scores(HARD.data)
+    )
+
+
+def test_other_queries_count_only_on_request():
+    model = TriadicClosureReranker(LISTS, include_queries=True).fit(
+        HARD.data, HARD.target
+    )
+    assert not np.allclose(
+        model.template_scores(HARD.data)[:1], model.template_scores(HARD.data[:1])
+    )
+
+
+class Broken(Noise):
+    def transform(self, X):
+        return super().transform(X) * np.nan
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (TemplateRanker(Broken()), "NaN.*p0_0_0"),
+        (TemplateRanker(TopNGramVectorizer()), "VectorSimilarity"),
+        (
+            TemplateRanker(FrozenEstimator(AlignmentKernel().fit(HARD.data))),
+            "old templates",
+        ),
+        (TemplateRanker("precomputed"), "precomputed"),
+        (FusionReranker([]), "rankers"),
+        (FusionReranker(LISTS * 2), "repeated"),
+        (FusionReranker(LISTS, weights=[1]), "weights"),
+        (DFGPageRankReranker(LISTS, closure="all"), "closure"),
+        (DFGPageRankReranker(LISTS, n_candidates=0), "n_candidates"),
+        (LambdaMARTRanker(LISTS, min_child_samples=5000), "Too little data"),
+    ],
+)
+def test_bad_setup_names_the_cause(model, cause):
+    with pytest.raises(ValueError, match=cause):
+        model.fit(HARD.data, HARD.target).predict(HARD.data)
+
+
+def test_bad_data_names_the_cause():
+    with pytest.raises(ValueError, match="Too little data"):
+        LambdaMARTRanker(LISTS).fit(HARD.data, HARD.groups)
+    with pytest.raises(ValueError, match="Too little data"):
+        LambdaMARTRanker("precomputed").fit(np.ones((60, 60)), HARD.target, HARD.groups)
+    with pytest.raises(ValueError, match="NaN"):
+        TemplateRanker("precomputed").fit([[1, np.nan], [0, 1]], ["a", "b"])
+    with pytest.raises(ValueError, match=r"y\[1\] is nan"):
+        TemplateRanker().fit(["MK", "AA"], ["a", np.nan])

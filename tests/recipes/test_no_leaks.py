@@ -1,0 +1,56 @@
+"""The best pipeline knows a query's fold only through the templates' labels."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from skfold.metrics import evaluate
+from skfold.neural import FoldEncoder
+from skfold.ranking import template_scores
+from skfold.recipes import make_protfold_dfg, make_sequence_dfg
+from tests.helpers import MODEL
+
+
+@pytest.fixture
+def halves(lindahl):
+    """The short domains of the published halves, which are quick to embed."""
+    short = np.array([len(protein) < 110 for protein in lindahl.data])
+    train, test = (side[short[side]] for side in lindahl.cv[0])
+    return (
+        lindahl.data[train],
+        lindahl.target[train],
+        lindahl.data[test],
+        lindahl.target[test],
+    )
+
+
+@pytest.mark.parametrize("encoder", [None, FoldEncoder()])
+def test_shuffled_labels_give_chance_and_hidden_names_change_nothing(halves, encoder):
+    X, y, queries, truth = halves
+    model = make_protfold_dfg(encoder, model=MODEL).fit(X, y)
+    assert_array_equal(
+        template_scores(model, queries),
+        template_scores(model, [str(q) for q in queries]),
+    )
+    honest, chance = model.score(queries, truth), np.mean(truth[:, None] == y)
+    rng = np.random.default_rng(0)
+    shuffled = np.mean(
+        [model.fit(X, rng.permutation(y)).score(queries, truth) for _ in range(3)]
+    )
+    assert shuffled < chance + 0.07 < honest - 0.25
+
+
+def test_fitted_encoder_is_frozen(folds, annotated):
+    encoder = FoldEncoder().fit(annotated, folds.target)
+    model = make_protfold_dfg(encoder, model=MODEL).fit(
+        folds.data[:16], folds.target[:16]
+    )
+    assert (
+        model["dfg"].named_lists_.encoder.named_lists_.similarity.vectorizer_.estimator
+        is encoder
+    )
+
+
+def test_sequence_fusion_reaches_24_percent_on_the_halves(lindahl):
+    result = evaluate(make_sequence_dfg(), lindahl.data, lindahl.target, cv=lindahl.cv)
+    assert result["fused"].accuracy[1] >= 0.24

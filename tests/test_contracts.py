@@ -1,0 +1,214 @@
+"""One battery for every public estimator and recipe, found automatically."""
+
+import inspect
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.exceptions import NotFittedError
+
+from skfold import Protein
+from skfold.datasets import make_folds
+from skfold.neural import FoldEncoder
+from skfold.neural._networks import Network
+from skfold.similarity import AlignmentKernel, VectorSimilarity
+from tests.helpers import MODEL, public_objects
+
+DATA = make_folds(4, 4, 2, length=40, random_state=0)
+IDS = [protein.id for protein in DATA.data]
+LISTS = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
+REQUIRED = {
+    "rankers": LISTS,
+    "similarities": LISTS,
+    "database": list(DATA.data[::4]),
+    "hits": {"query": IDS * 2, "target": IDS + IDS[::-1], "score": np.arange(64.0)},
+}
+SMALL = {
+    "model": MODEL,
+    "n_epochs": 1,
+    "n_clusters": 8,
+    "random_state": 0,
+    "n_samples": 5,
+}
+TAKE_SCORES = ("PSDCorrection", "VolumeSampler")
+READ_IDS = ("HitTableSimilarity",)
+NEED_ANNOTATION = (
+    "Embedding",
+    "Contact",
+    "FoldProjection",
+    "FoldEncoder",
+    "PooledNetwork",
+    "DeepFR",
+    "ConvLSTM",
+    "Motif",
+)
+
+FACTORIES = {
+    name.rpartition(".")[2]: item
+    for name, item in public_objects().items()
+    if name.startswith("skfold.recipes")
+    or (
+        inspect.isclass(item)
+        and issubclass(item, BaseEstimator)
+        and not inspect.isabstract(item)
+    )
+}
+
+
+def build(name):
+    wanted = inspect.signature(FACTORIES[name]).parameters.values()
+    estimator = FACTORIES[name](
+        *(REQUIRED[p.name] for p in wanted if p.default is p.empty)
+    )
+    estimator = clone(
+        FoldEncoder(estimator) if isinstance(estimator, Network) else estimator
+    )
+    leaves = {key: key.rpartition("__")[2] for key in estimator.get_params()}
+    return estimator.set_params(
+        **{k: SMALL[leaf] for k, leaf in leaves.items() if leaf in SMALL}
+    )
+
+
+def output(estimator, X):
+    """Return what an estimator makes of X, as one flat array a protein."""
+    method = next(
+        m
+        for m in ("decision_function", "predict_proba", "transform")
+        if hasattr(estimator, m)
+    )
+    result = getattr(estimator, method)(X)
+    rows = []
+    for row in result.toarray() if sparse.issparse(result) else result:
+        if isinstance(row, Protein):
+            letters = list("".join(row.msa or row.sequence).encode())
+            row = np.append(letters, [] if row.embedding is None else row.embedding)
+        rows.append(np.ravel(row).astype(float))
+    return rows
+
+
+def assert_same(first, second):
+    assert len(first) == len(second)
+    assert_allclose(np.concatenate(first), np.concatenate(second), rtol=2e-3, atol=1e-5)
+
+
+@pytest.fixture(scope="module", params=FACTORIES)
+def case(request, annotated):
+    """Return the name, a fitted estimator, its training X and some queries."""
+    name = request.param
+    X = annotated if name.startswith(NEED_ANNOTATION) else list(DATA.data)
+    queries = X[::6]
+    if name in TAKE_SCORES:
+        X = AlignmentKernel().fit_transform(X)
+        queries = X[::6]
+    return name, build(name).fit(X, DATA.target), X, queries
+
+
+def test_battery_finds_the_estimators():
+    assert {
+        "AlignmentKernel",
+        "FoldRecognizer",
+        "make_sofm_sdgsw",
+        "MotifNetwork",
+    } < set(FACTORIES)
+
+
+def test_fit_changes_no_parameter_and_clone_forgets_it(case):
+    name, fitted, _, queries = case
+    assert repr(clone(fitted)) == repr(build(name))
+    with pytest.raises(NotFittedError):
+        output(clone(fitted), queries)
+
+
+def test_every_nested_parameter_can_be_set(case):
+    estimator = clone(case[1])
+    for key, value in estimator.get_params().items():
+        if isinstance(value, int | float):
+            assert (
+                estimator.set_params(**{key: value + 1}).get_params()[key] == value + 1
+            )
+    with pytest.raises(ValueError, match="no_such"):
+        estimator.set_params(no_such=1)
+
+
+def test_pickle(case):
+    _, fitted, _, queries = case
+    assert_same(
+        output(pickle.loads(pickle.dumps(fitted)), queries), output(fitted, queries)
+    )
+
+
+def test_result_does_not_depend_on_the_batch(case):
+    _, fitted, _, queries = case
+    alone = [output(fitted, queries[i : i + 1])[0] for i in range(len(queries))]
+    assert_same(alone, output(fitted, queries))
+    assert_same(alone[::-1], output(fitted, queries[::-1]))
+
+
+def test_each_form_of_x(case):
+    name, fitted, _, queries = case
+    if name in TAKE_SCORES:
+        forms = [queries.tolist(), np.asfortranarray(queries)]
+    else:
+        series = pd.Series(queries, index=np.arange(len(queries))[::-1] + 9)
+        forms = [tuple(queries), np.array(queries), series, series.to_frame("SEQ")]
+    if not name.startswith(NEED_ANNOTATION + READ_IDS + TAKE_SCORES):
+        strings = [str(protein).lower() for protein in queries]
+        forms += [
+            np.array(strings),
+            pd.DataFrame({"SEQ": strings}),
+            [*strings[:2], *queries[2:]],
+        ]
+    expected = output(fitted, queries)
+    for form in forms:
+        assert_same(output(fitted, form), expected)
+
+
+def test_bad_x_is_refused(case):
+    name, fitted, _, _ = case
+    for X, cause in [
+        ("MKV", "bare string"),
+        (["MKV", "MK1"], r"X\[1\].*'1' at position 3"),
+        ([""], "empty"),
+    ]:
+        with pytest.raises(ValueError, match=None if name in TAKE_SCORES else cause):
+            output(fitted, X)
+
+
+def test_refit_with_other_order_and_threads_gives_the_same(case):
+    name, fitted, X, queries = case
+    again = clone(fitted)
+    threads = [
+        k
+        for k in again.get_params()
+        if k.endswith("n_jobs") and "esm" not in k and "profiles" not in k
+    ]
+    again.set_params(**dict.fromkeys(threads if name != "ESMAnnotator" else [], 2))
+    order = np.arange(len(X))
+    if is_classifier(fitted):
+        order = np.random.default_rng(0).permutation(order)
+        X = [X[i] for i in order]
+    assert_same(
+        output(again.fit(X, DATA.target[order]), queries), output(fitted, queries)
+    )
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in FACTORIES if is_classifier(build(name))]
+)
+def test_two_classes_and_many(name):
+    for n_classes in (2, 3):
+        X, y = DATA.data[: 8 * n_classes], np.repeat([7, 3, 5], 8)[: 8 * n_classes]
+        fitted = build(name).fit(X, y)
+        scores, predicted = np.array(output(fitted, X)), fitted.predict(X)
+        assert_array_equal(fitted.classes_, np.unique(y))
+        is_margin = n_classes == 2 and hasattr(fitted, "decision_function")
+        assert scores.shape == (len(X), 1 if is_margin else n_classes)
+        best = (scores[:, 0] > 0).astype(int) if is_margin else scores.argmax(axis=1)
+        assert_array_equal(predicted, fitted.classes_[best])
+        assert fitted.score(X, y) == np.mean(predicted == y)
+    with pytest.raises(ValueError, match=r"differ in length|inconsistent numbers"):
+        build(name).fit(X, y[1:])

@@ -1,0 +1,96 @@
+"""The rules that hold the package together."""
+
+import ast
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import skfold
+from tests.helpers import PACKAGES, public_objects
+
+ROOT = Path(skfold.__file__).parent
+# A part may import only those before it.
+LAYERS = (
+    "_residues _storage _protein _validation _base _parallel _profiles _embeddings _contacts "
+    "_crossfit _align graph io datasets annotate feature_extraction similarity "
+    "model_selection neural ranking metrics recipes _recognizer plot __init__ cli __main__"
+).split()
+EXTRAS = "torch huggingface_hub safetensors transformers pyhmmer matplotlib distributed pandas".split()
+
+
+def imports():
+    for path in ROOT.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom | ast.Import):
+                prefix = (
+                    node.module.split(".") if isinstance(node, ast.ImportFrom) else []
+                )
+                for alias in node.names:
+                    yield path.relative_to(ROOT), prefix + alias.name.split(".")
+
+
+def test_imports_point_one_way():
+    for path, name in imports():
+        if name[0] == "skfold":
+            source, target = (
+                Path(path.parts[0]).stem,
+                name[1] if name[1] in LAYERS else "__init__",
+            )
+            assert LAYERS.index(target) <= LAYERS.index(source), (
+                f"{path} imports {name}"
+            )
+
+
+def test_no_private_scikit_learn():
+    used = {part for _, name in imports() if name[0] == "sklearn" for part in name}
+    assert {part for part in used if part.startswith("_")} <= {
+        "_safe_indexing"
+    }  # It is documented.
+
+
+@pytest.mark.parametrize("name", public_objects())
+def test_public_name_has_an_example_and_describes_its_parameters(name):
+    item = public_objects()[name]
+    assert ">>>" in item.__doc__
+    for parameter in inspect.signature(item).parameters:
+        assert parameter in item.__doc__
+
+
+def test_core_works_without_the_extras_and_the_rest_says_what_to_install():
+    script = f"""
+import importlib, sys
+
+class Absent:
+    def find_spec(name, *_):
+        if name.partition(".")[0] in {EXTRAS}:
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, Absent)
+import skfold
+assert "sklearn" not in sys.modules
+for package in {PACKAGES}:
+    importlib.import_module("skfold." + package)
+from skfold import annotate, datasets, neural, plot, recipes
+data = datasets.make_folds(random_state=0)
+for make in (recipes.make_sequence_dfg, recipes.make_sofm_smsw):
+    assert make().fit(data.data, data.target).score(data.data, data.target) > 0.9
+for attempt in [
+    lambda: recipes.make_protfold_dfg().fit(data.data, data.target),
+    lambda: recipes.make_sofm_sdsw().fit(data.data, data.target),
+    lambda: neural.FoldEncoder().fit(data.data, data.target),
+    lambda: skfold.FoldRecognizer.pretrained().predict(["MKV"]),
+    lambda: annotate.JackhmmerAnnotator(["MKV"]).fit(["MKV"]),
+    lambda: plot.CalibrationDisplay([1], [1]).plot(),
+]:
+    try:
+        attempt()
+    except ImportError as error:
+        print(str(error).split("[")[1].split("]")[0])
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["esm"] * 4 + ["hmmer", "plot"], done.stderr
