@@ -3,6 +3,7 @@
 import re
 import tarfile
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks._common import cached, profiles_folder
@@ -36,7 +37,7 @@ def structure_pairs():
                 r"^structure.*\n([^*]+)\*", path.read_text(), re.MULTILINE
             )
             rows = ["".join(record.split()).replace("/", "-") for record in records]
-            pairs += [((a, b), label) for a, b in zip(rows[:3], rows[1:], strict=False)]
+            pairs += [(pair, label) for pair in pairwise(rows[:4])]
         return pairs
 
     return cached(compute, "homstrad_pairs")

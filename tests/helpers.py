@@ -11,10 +11,20 @@ AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 UBIQUITIN = (
     "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 )
-PACKAGES = (
-    "io datasets annotate feature_extraction similarity neural ranking graph "
-    "model_selection metrics recipes plot"
-).split()
+PACKAGES = [
+    "io",
+    "datasets",
+    "annotate",
+    "feature_extraction",
+    "similarity",
+    "neural",
+    "ranking",
+    "graph",
+    "model_selection",
+    "metrics",
+    "recipes",
+    "plot",
+]
 
 
 def public_objects():

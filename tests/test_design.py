@@ -13,12 +13,45 @@ from tests.helpers import PACKAGES, public_objects
 
 ROOT = Path(skfold.__file__).parent
 # A part may import only those before it.
-LAYERS = (
-    "_residues _storage _protein _validation _base _parallel _profiles _embeddings _contacts "
-    "_crossfit _align graph io datasets annotate feature_extraction similarity "
-    "model_selection neural ranking metrics recipes _recognizer plot __init__ cli __main__"
-).split()
-EXTRAS = "torch huggingface_hub safetensors transformers pyhmmer matplotlib distributed pandas".split()
+LAYERS = [
+    "_residues",
+    "_storage",
+    "_protein",
+    "_validation",
+    "_base",
+    "_parallel",
+    "_profiles",
+    "_embeddings",
+    "_contacts",
+    "_crossfit",
+    "_align",
+    "graph",
+    "io",
+    "datasets",
+    "annotate",
+    "feature_extraction",
+    "similarity",
+    "model_selection",
+    "neural",
+    "ranking",
+    "metrics",
+    "recipes",
+    "_recognizer",
+    "plot",
+    "__init__",
+    "cli",
+    "__main__",
+]
+EXTRAS = [
+    "torch",
+    "huggingface_hub",
+    "safetensors",
+    "transformers",
+    "pyhmmer",
+    "matplotlib",
+    "distributed",
+    "pandas",
+]
 
 
 def imports():

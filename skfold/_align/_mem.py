@@ -156,7 +156,7 @@ def chain_matches(
         found[3, j] = before + length * scores.match
         after = zero if local else _link_cost(n - q - length, m - t - length, scores)
         best = max(best, found[3, j] - after)
-    return best
+    return float(best)
 
 
 @njit(cache=True, nogil=True)

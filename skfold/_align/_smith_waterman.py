@@ -51,7 +51,7 @@ def table_scores(
             overflow = scores == np.iinfo(dtype).max - zero
             for i in np.flatnonzero(overflow.any(axis=1)):
                 again = members[overflow[i]]
-                scores[i, overflow[i]] = scan(queries.select(i), again, wider)[0]
+                scores[i, overflow[i]] = scan(queries.select(int(i)), again, wider)[0]
         return scores
 
     return scan(queries, members, dtypes)

@@ -103,4 +103,4 @@ def is_repetitive(sequence: str) -> bool:
     """Tell a repeat or a run of few letters, which says nothing of a fold."""
     shares = np.unique(list(sequence), return_counts=True)[1] / len(sequence)
     words = [sequence[i : i + 4] for i in range(len(sequence) - 3)]
-    return -shares @ np.log2(shares) < 2.8 or len(set(words)) < len(words) / 2
+    return float(-shares @ np.log2(shares)) < 2.8 or len(set(words)) < len(words) / 2

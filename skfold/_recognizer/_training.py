@@ -70,7 +70,8 @@ def build_library(
     decoys = annotate(
         ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
     )
-    weights, features, kinds, right, gaps, places = [], [], [], [], [], []
+    weights, kinds = list[np.ndarray](), list[int]()
+    features, right, gaps, places = [], [], [], []
     while len(weights) < _MAX_ROUNDS and len(kinds) < _ENOUGH_QUERIES + len(
         weights
     ) * len(decoys):
@@ -168,8 +169,8 @@ def _train(
         "folds": folds,
         "groups": groups,
         "group_folds": fold_numbers[first],
-        "pooled_mean": by_fold.network_.mean_,  # type: ignore[attr-defined]
-        "pooled_scale": by_fold.network_.scale_,  # type: ignore[attr-defined]
+        "pooled_mean": by_fold.network_.mean_,
+        "pooled_scale": by_fold.network_.scale_,
         "fold_prototypes": by_fold.prototypes_.astype(np.float16),
         "group_prototypes": by_group.prototypes_.astype(np.float16),
     }

@@ -13,11 +13,22 @@ from typing import Any, NoReturn
 
 from skfold import __version__
 
-RECIPES = (
-    "sequence-dfg protfold-dfg protfold-dfg-paper fold-ltr-tcp deepfr deepsvm-fold "
-    "deepsvm-fold-profile motifcnn-fold motifcnn-fold-profile sofm-top sofm-sw "
-    "sofm-smsw sofm-sdsw sofm-sdgsw"
-).split()
+RECIPES = [
+    "sequence-dfg",
+    "protfold-dfg",
+    "protfold-dfg-paper",
+    "fold-ltr-tcp",
+    "deepfr",
+    "deepsvm-fold",
+    "deepsvm-fold-profile",
+    "motifcnn-fold",
+    "motifcnn-fold-profile",
+    "sofm-top",
+    "sofm-sw",
+    "sofm-smsw",
+    "sofm-sdsw",
+    "sofm-sdgsw",
+]
 
 
 class _Parser(argparse.ArgumentParser):

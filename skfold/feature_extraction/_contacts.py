@@ -51,7 +51,7 @@ class ContactVectorizer(BaseVectorizer):
     def _describe(self, protein: Protein) -> np.ndarray:
         far = distant(contact_map(protein))
         if self.size is None:
-            separations = abs(np.subtract(*np.indices(far.shape, sparse=True)))
+            separations = abs(np.arange(len(far))[:, None] - np.arange(len(far)))
             order = (far * separations).sum() / max(far.sum(), 1e-9) / len(far)
             return np.append(local_structure(protein).mean(axis=0), order)
         pooled = shrink(far, self.size, np.add) / len(far)

@@ -55,6 +55,7 @@ def read_hits(
     >>> read_hits("hits.tsv", columns="query,target,evalue,bits").tolist()
     [('q1', 't7', 1e-09, 52.4)]
     """
+    paths: Sequence[PathLike]
     if not isinstance(path, str | os.PathLike):
         paths = list(path)
     elif os.path.isdir(path):
@@ -74,11 +75,9 @@ def read_hits(
                 hits += parse_hhr(chain(head, lines))
             else:
                 hits += _parse_table(chain(head, lines), find_delimiter(head), columns)
-    fields = list(zip(*hits, strict=True)) or [()] * 4
-    arrays = [
-        np.array(f, t) for f, t in zip(fields, (str, str, float, float), strict=True)
-    ]
-    return np.rec.fromarrays(arrays, names="query,target,evalue,score")
+    text = f"U{max((len(name) for hit in hits for name in hit[:2]), default=1)}"
+    fields = [("query", text), ("target", text), ("evalue", "f8"), ("score", "f8")]
+    return np.array(hits, dtype=fields).view(np.recarray)
 
 
 def _locate(names: Sequence[str]) -> list[int] | None:

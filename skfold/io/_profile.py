@@ -96,7 +96,7 @@ def _parse_pssm(lines: list[Line]) -> Protein:
     order = _column_order(letters[:20], number)
     order += [20 + i for i in _column_order(letters[20:], number)]
     ends = [letter.end() for letter in re.finditer(r"\S", header)]
-    sequence, rows = [], []
+    sequence, rows = [], list[list[int]]()
     for number, line in lines[1:]:
         if _PSSM_FOOTER.match(line):
             break
@@ -134,7 +134,7 @@ def _check_ending(lines: list[Line]) -> None:
 
 def _parse_hhm(lines: list[Line]) -> Protein:
     _check_ending(lines)
-    length, order, sequence, rows = None, None, [], []
+    length, order, sequence, rows = None, None, [], list[list[float]]()
     for number, line in lines[:-1]:
         key, *cells = line.upper().split()
         if order is None:

@@ -67,17 +67,17 @@ class VolumeSampler(TransformerMixin, BaseEstimator):
             The fitted sampler.
         """
         check_number("n_samples", self.n_samples, 1, integer=True)
-        X = validate_data(self, X, dtype=float)
+        rows = validate_data(self, X, dtype=float)
         rng = check_random_state(self.random_state)
         # Sorted by content, so that the draw does not depend on the order of the rows.
-        order = np.argsort(np.square(X).sum(axis=1), kind="stable")
-        axes, values, _ = svd(X[order], full_matrices=False)
+        order = np.argsort(np.square(rows).sum(axis=1), kind="stable")
+        axes, values, _ = svd(rows[order], full_matrices=False)
         rank = np.sum(values > 1e-7 * values[0])
         if not rank:
             raise ValueError("X is all zeros, so its rows span no volume.")
         chosen = _draw_axes(2 * np.log(values[:rank]), min(self.n_samples, rank), rng)
         self.indices_ = np.sort(order[_draw_rows(axes[:, chosen], rng)])
-        self._is_square = X.shape[0] == X.shape[1]
+        self._is_square = rows.shape[0] == rows.shape[1]
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:

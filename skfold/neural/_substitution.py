@@ -180,7 +180,7 @@ class KNNScorer(WindowScorer):
             np.hstack([left, left], dtype=np.float32),
             np.hstack([right, shuffled], dtype=np.float32),
         )
-        k = min(self.n_neighbors, len(first) // 10)
+        k = min(self.n_neighbors, len(first) // _MIN_WINDOWS)
         paired = np.array(
             [
                 (np.argpartition(row + right, k)[:, :k] < len(first)).sum(axis=1)

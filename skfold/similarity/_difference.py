@@ -67,7 +67,7 @@ class VectorDifference(BaseVectorSimilarity):
                 f"vectorizer must give dense vectors of at most {_MAX_FEATURES} features; "
                 f"it gives {width}."
             )
-        names = [f"x{i}" for i in range(width)]
+        names: Any = [f"x{i}" for i in range(width)]
         if hasattr(self.vectorizer_, "get_feature_names_out"):
             names = self.vectorizer_.get_feature_names_out()
         self.pair_feature_names_ = np.array(names, dtype=object)

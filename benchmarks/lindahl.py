@@ -1,0 +1,181 @@
+"""make_protfold_dfg on LINDAHL, under three protocols and three kinds of outside data."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+
+from benchmarks._common import (
+    all_pairs,
+    cached,
+    cross_validate_lists,
+    lindahl_relatives,
+    make_parser,
+    percent,
+    show,
+    with_interval,
+)
+from skfold.annotate import ESMAnnotator
+from skfold.datasets import fetch_lindahl, fetch_scope
+from skfold.metrics import evaluate
+from skfold.model_selection import SuperfamilyKFold
+from skfold.neural import FoldEncoder
+from skfold.ranking import TemplateRanker
+from skfold.recipes import make_protfold_dfg
+from skfold.similarity import AlignmentKernel, FoldProjectionScorer
+
+SETTINGS = ("none", "superfamily-excluded", "sequence-filtered")
+
+
+def make_reranker(setting, args):
+    """Return the recipe's reranker, with its parts trained on the outside data."""
+
+    def train():
+        scope, (by_sequence, by_superfamily, _) = fetch_scope(), lindahl_relatives()
+        keep = (
+            ~by_sequence
+            if setting == "sequence-filtered"
+            else ~(by_sequence | by_superfamily)
+        )
+        X = ESMAnnotator(args.model, device=args.device).fit_transform(scope.data[keep])
+        return [
+            part.fit(X, scope.target[keep])
+            for part in (FoldEncoder(), FoldProjectionScorer())
+        ]
+
+    encoder, scorer = (
+        (None, "embedding")
+        if setting == "none"
+        else cached(train, "parts", setting, args.model)
+    )
+    return make_protfold_dfg(encoder, scoring=scorer, n_jobs=args.n_jobs)["dfg"]
+
+
+def score_once(dfg, X, never_queries, n_jobs):
+    """Return each list's scores of all pairs. What needs no label is fitted on non-queries."""
+    matrices = []
+    for _, ranker in dfg.rankers:
+        similarity = clone(ranker.similarity)
+        name, part = clone(similarity).fit(X[never_queries])._learned_part()
+        similarity.set_params(
+            **{
+                name: part
+                if isinstance(part, FrozenEstimator)
+                else FrozenEstimator(part)
+            }
+        )
+        if isinstance(similarity, AlignmentKernel):
+            similarity.set_params(n_jobs=n_jobs)
+        matrices.append(all_pairs(similarity, X))
+    return matrices
+
+
+def on_matrices(dfg, selectors):
+    """Return the same reranker, reading its lists from X. Extra ones are named noise."""
+    rankers = [*dfg.rankers, ("noise1", TemplateRanker()), ("noise2", TemplateRanker())]
+    lists = [
+        (
+            name,
+            make_pipeline(select, clone(ranker).set_params(similarity="precomputed")),
+        )
+        for select, (name, ranker) in zip(selectors, rankers, strict=False)
+    ]
+    return clone(dfg).set_params(rankers=lists, n_jobs=None)
+
+
+def measure(setting, args):
+    data = fetch_lindahl(subset="all")
+    y, groups, queries = data.target, data.groups, np.sort(np.concatenate(data.cv[0]))
+    X = np.array(ESMAnnotator(args.model, device=args.device).fit_transform(data.data))
+    dfg = make_reranker(setting, args)
+    halves = evaluate(dfg, X, y, cv=data.cv)
+    others = np.delete(np.arange(len(X)), queries)
+    matrices = cached(
+        partial(score_once, dfg, X, others, args.n_jobs),
+        "matrices",
+        setting,
+        args.model,
+    )
+    shuffled = [
+        (queries[train], queries[test])
+        for seed in range(10)
+        for train, test in SuperfamilyKFold(2, True, seed).split(
+            queries, y[queries], groups[queries]
+        )
+    ]
+    one_out = [
+        (np.flatnonzero(groups != g), queries[groups[queries] == g])
+        for g in np.unique(groups[queries])
+    ]
+    noise = list(np.random.default_rng(0).normal(size=(2, len(X), len(X))))
+    run = partial(cross_validate_lists, partial(on_matrices, dfg), y=y, groups=groups)
+    return {
+        "halves": (
+            {n: np.array([r.hits[1], r.hits[5]]) for n, r in halves.items()},
+            halves["fused"].queries,
+        ),
+        "ten splits": run(matrices, splits=shuffled),
+        "all against all": run(matrices, splits=one_out),
+        "noise": run(matrices + noise, splits=shuffled),
+    }
+
+
+def main():
+    parser = make_parser(__doc__)
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=SETTINGS)
+    args = parser.parse_args()
+    data, tested = fetch_lindahl(subset="all"), fetch_lindahl()
+    lost = [protein.id for protein in tested.data[lindahl_relatives()[2]]]
+    is_found = np.array([protein.id not in lost for protein in data.data])
+    protocols, rows, checks = ("halves", "ten splits", "all against all"), [], []
+    for setting in args.settings:
+        results = cached(
+            partial(measure, setting, args), "lindahl", setting, args.model
+        )
+        for name in results["halves"][0]:
+            rows.append([setting, "DFG" if name == "fused" else name])
+            for hits, queries in (results[protocol] for protocol in protocols):
+                rows[-1] += [
+                    with_interval(row, data.groups[queries]) for row in hits[name]
+                ]
+        (hits, queries), ten, noisy = (
+            results["halves"],
+            results["ten splits"][0],
+            results["noise"][0],
+        )
+        best = max(
+            row[0].mean() for name, row in ten.items() if name not in ("mean", "fused")
+        )
+        values = (
+            best,
+            ten["fused"][0],
+            noisy["fused"][0],
+            noisy["mean"][0],
+            hits["fused"][0][is_found[queries]],
+        )
+        checks.append([setting, *(percent(value.mean()) for value in values)])
+    show(
+        __doc__,
+        ["Outside data", "List", *(f"{p}, top-{k}" for p in protocols for k in (1, 5))],
+        rows,
+    )
+    header = [
+        "Outside data",
+        "Best list",
+        "DFG",
+        "DFG with noise",
+        "Mean with noise",
+        "Halves, found only",
+    ]
+    show(
+        "Top-1 over the ten splits; and on the halves, less the queries below",
+        header,
+        checks,
+    )
+    print(f"\nTheir superfamily finds no SCOPe domain: {', '.join(lost)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,189 @@
+"""Accuracy and calibration of FoldRecognizer, on twins trained without the queries."""
+
+from functools import cache, partial
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from benchmarks._common import cached, is_even, make_parser, percent, show
+from skfold import FoldRecognizer
+from skfold._recognizer._calibration import hold_out, mix_weights
+from skfold._storage import cache_home
+from skfold.datasets import fetch_scope
+from skfold.metrics import expected_calibration_error
+
+KINDS = ("known superfamily", "new superfamily", "new fold", "family held out")
+REPEATS = [
+    "Q",
+    "A",
+    "G",
+    "S",
+    "N",
+    "P",
+    "E",
+    "K",
+    "L",
+    "H",
+    "GS",
+    "PA",
+    "RS",
+    "QP",
+    "EK",
+    "GGS",
+    "GPP",
+    "EAAAK",
+    "GGGGS",
+    "YSPTSPS",
+]
+
+
+@cache
+def held_out():
+    """Return SCOPe, the twins' training rows, and the queries with their kinds."""
+    data, rng = fetch_scope(), np.random.default_rng(2026)
+    folds, groups = (
+        np.unique(level, return_inverse=True)[1] for level in (data.target, data.groups)
+    )
+    held, kinds = hold_out(folds, groups, 0.08, rng)
+    automated = np.char.endswith(data.families, ".0")
+    choices = [
+        np.unique(data.families[(groups == g) & ~held & ~automated])
+        for g in np.unique(groups)
+    ]
+    choices = [names for names in choices if len(names) > 1]
+    families = [rng.choice(choices[i]) for i in rng.permutation(len(choices))[:150]]
+    in_family = np.isin(data.families, families)
+    # An automated match may belong to the held-out family, so it is on neither side.
+    unclear = automated & np.isin(groups, groups[in_family])
+    kinds[in_family], held = 3, (held | in_family) & ~unclear
+    rows = rng.permutation(np.flatnonzero(held))
+    # A large superfamily that is held out whole must not stand for its kind.
+    turn = np.array(
+        [np.sum(groups[rows[:i]] == groups[row]) for i, row in enumerate(rows)]
+    )
+    rows = rows[(turn < 5) | (kinds[rows] == 0)]
+    return Bunch(
+        data=data, train=np.flatnonzero(~held & ~unclear), rows=rows, kinds=kinds[rows]
+    )
+
+
+def twin(templates, args):
+    path, split = cache_home() / "benchmarks" / f"twin-{templates}.skfold", held_out()
+    options = {"device": args.device, "n_jobs": args.n_jobs}
+    if not path.exists():
+        recognizer = FoldRecognizer(args.model, templates=templates, **options)
+        recognizer.fit(split.data.data[split.train], split.data.target[split.train])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        recognizer.save(path)
+    return FoldRecognizer.load(path, **options)
+
+
+def joined_chains():
+    """Return 80 lists of two or three queries: 40 of even folds, and 40 of odd ones."""
+    split, rng = held_out(), np.random.default_rng(0)
+    rows = split.rows[split.kinds == 0]
+    rows = rows[[len(protein) <= 250 for protein in split.data.data[rows]]]
+    even = is_even(split.data.target[rows])
+    return [
+        rng.choice(rows[side], 2 + i % 2, replace=False)
+        for side in (even, ~even)
+        for i in range(40)
+    ]
+
+
+def measure(templates, args):
+    split, recognizer, rng = held_out(), twin(templates, args), np.random.default_rng(0)
+    X, y = split.data.data, split.data.target
+    chances = recognizer.predict_confidence(X[split.rows])
+    right = recognizer.classes_[chances.argmax(axis=1)] == y[split.rows]
+    shuffled = ["".join(rng.permutation(list(str(p)))) for p in X[split.rows[:100]]]
+    repeats = [(unit * 100)[:n] for unit in REPEATS for n in (40, 100)]
+
+    def uncertain(sequences):
+        sure = {
+            row["query"]
+            for row in recognizer.recognize(sequences)
+            if row["call"] == "confident"
+        }
+        return 1 - len(sure) / len(sequences)
+
+    found = []
+    for chain in joined_chains():
+        rows = recognizer.recognize(["".join(map(str, X[chain]))])
+        edges = np.cumsum([0, *map(len, X[chain])])
+        for row, start, stop in zip(chain, edges, edges[1:], strict=False):
+            if right[split.rows == row].item():
+                # Found: a segment of the right fold covers at least half of the domain.
+                covered = [
+                    min(stop, r["end"]) - max(start, r["start"] - 1)
+                    for r in rows
+                    if r["fold"] == y[row]
+                ]
+                found.append((row, max(covered, default=0) >= (stop - start) / 2))
+    proteins, annotator = recognizer._start(X[split.rows])
+    pieces = [
+        len(parts)
+        for parts in recognizer._library.segment(annotator.transform(proteins))
+    ]
+    return Bunch(
+        right=right,
+        confidence=chances.max(axis=1),
+        whole=np.array(pieces) == 1,
+        found=np.array(found),
+        shuffled=uncertain(shuffled),
+        repeats=uncertain(repeats),
+    )
+
+
+def summarise(result, keep_rows):
+    split = held_out()
+    kept = np.isin(split.rows, keep_rows)
+    right, confidence, kinds = (
+        result.right[kept],
+        result.confidence[kept],
+        split.kinds[kept],
+    )
+    sure, column = confidence >= FoldRecognizer().threshold, {}
+    for kind, name in enumerate(KINDS):
+        mine = kinds == kind
+        error = expected_calibration_error(right[mine], confidence[mine])
+        column[f"{name}: top-1 % / confident % / ECE (n)"] = (
+            f"{percent(right[mine].mean())} / {percent(sure[mine].mean())} / {error:.3f} ({mine.sum()})"
+        )
+    right, confidence, sure, weights = (
+        *(v[kinds < 3] for v in (right, confidence, sure)),
+        mix_weights(kinds[kinds < 3]),
+    )
+    return column | {
+        "mix: ECE": f"{expected_calibration_error(right, confidence, sample_weight=weights):.3f}",
+        "mix: confident calls right %": percent(
+            np.average(right[sure], weights=weights[sure])
+        ),
+        "single domains in one piece %": percent(result.whole[kept].mean()),
+        "joined domains still found %": percent(
+            result.found[np.isin(result.found[:, 0], keep_rows), 1].mean()
+        ),
+        "shuffled / repeats uncertain %": f"{percent(result.shuffled)} / {percent(result.repeats)}",
+    }
+
+
+def main():
+    args, split, columns = make_parser(__doc__).parse_args(), held_out(), {}
+    odd = split.rows[~is_even(split.data.target[split.rows])]
+    for name, templates in (("Prototypes", False), ("Templates", True)):
+        result = cached(
+            partial(measure, templates, args), "recognizer", templates, args.model
+        )
+        columns |= {
+            name: summarise(result, split.rows),
+            f"{name}, odd folds": summarise(result, odd),
+        }
+    rows = [
+        [key, *(column[key] for column in columns.values())]
+        for key in columns["Templates"]
+    ]
+    show(f"{__doc__} {len(split.train):,} training domains.", ["", *columns], rows)
+
+
+if __name__ == "__main__":
+    main()
