@@ -147,8 +147,9 @@ def summarise(result, keep_rows):
     for kind, name in enumerate(KINDS):
         mine = kinds == kind
         error = expected_calibration_error(right[mine], confidence[mine])
+        shares = " / ".join(percent(values[mine].mean()) for values in (right, sure))
         column[f"{name}: top-1 % / confident % / ECE (n)"] = (
-            f"{percent(right[mine].mean())} / {percent(sure[mine].mean())} / {error:.3f} ({mine.sum()})"
+            f"{shares} / {error:.3f} ({mine.sum()})"
         )
     right, confidence, sure, weights = (
         *(v[kinds < 3] for v in (right, confidence, sure)),

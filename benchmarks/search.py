@@ -128,7 +128,8 @@ def peak_memory(n_queries):
             os.devnull,
         ]
         # The process reports on itself: a child's ru_maxrss starts at its parent's.
-        script = f"from skfold.cli import main; main({command}); print(open('/proc/self/status').read())"
+        script = f"from skfold.cli import main; assert main({command}) == 0;"
+        script += "print(open('/proc/self/status').read())"
         status = subprocess.check_output([sys.executable, "-c", script], text=True)
     return int(status.partition("VmHWM:")[2].split()[0]) // 1000
 

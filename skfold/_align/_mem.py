@@ -103,7 +103,8 @@ def find_matches(
             while starts:
                 j = 64 * w + np.intp(_trailing_zeros(starts))
                 starts &= starts - np.uint64(1)
-                length, room = third + 1, min(len(query) - i, len(template) - j)
+                length = third + 1
+                room: int = min(len(query) - i, len(template) - j)
                 while (
                     length < room
                     and query[i + length] == template[j + length] != _UNKNOWN

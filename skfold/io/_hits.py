@@ -110,17 +110,20 @@ def _parse_table(
         elif not width and (named := _locate(cells)):
             names, places, is_standard, titles = cells, named, False, []
         elif not width and len(cells) < len(names) and len(titles) < 10:
-            titles.append((number, line))  # A fault, unless a header follows.
-        elif titles:
-            break
+            titles.append((number, line))
         elif cells != names and line != "Search has CONVERGED!":
+            # Only a line without the table's delimiter can be the title of bare rows.
+            if titles := [title for title in titles if delimiter in title[1]]:
+                break
             width = width or len(cells)
             with within(f"line {number}"):
                 if len(cells) != width:
                     raise ValueError(
-                        f"it has {len(cells)} columns, not {width}: is it cut off?"
+                        f"it has {len(cells)} columns, not {width}: it may be cut off"
                     )
-                if is_standard and not all(cell.isdigit() for cell in cells[3:10]):
+                if is_standard and not all(
+                    cell.removesuffix(".0").isdigit() for cell in cells[3:10]
+                ):
                     raise ValueError(
                         "these are not the standard columns: pass columns="
                     )

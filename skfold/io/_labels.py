@@ -112,6 +112,8 @@ def _find_header(rows: list[Row], level: str) -> tuple[int, list[int | None]] | 
             below = _GROUPS.get(cells[label].lower(), "superfamily")
             group = find_column(cells, f"group groups {below}", label)
             return place, [name, label, group]
+        if name is not None and len(cells) > 1:
+            raise ValueError(f"the header {some(cells)} has no column named 'label'")
     return None
 
 

@@ -6,6 +6,7 @@ import gzip
 import io
 import os
 import sys
+import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -63,10 +64,14 @@ def read_lines(path: PathLike) -> Iterator[Line]:
 
 
 def check_name(name: str) -> str:
-    """Return an id or label, unless a byte of it could not be decoded."""
+    """Return an id or label, in one spelling of its accents and spaces."""
     if "\ufffd" in name:
         raise ValueError(f"{name!r} {_NOT_UTF8}")
-    return name
+    return (
+        name
+        if name.isascii()
+        else unicodedata.normalize("NFC", name).replace("\xa0", " ")
+    )
 
 
 def choose_record(records: Sequence[tuple[str, T]], record: int | str | None) -> T:

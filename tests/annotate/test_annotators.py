@@ -138,7 +138,10 @@ def test_model_folder_is_keyed_by_its_content():
 
 def test_two_processes_and_a_kill_spoil_nothing():
     X = [random_sequence(150, seed) for seed in range(50)]
-    script = f"from skfold.annotate import ESMAnnotator as E; E({MODEL!r}, 1, dtype='float32', cache='c').fit_transform({X})"
+    script = "from skfold.annotate import ESMAnnotator;"
+    script += (
+        f"ESMAnnotator({MODEL!r}, 1, dtype='float32', cache='c').fit_transform({X})"
+    )
     victim, survivor = (
         subprocess.Popen([sys.executable, "-c", script]) for _ in range(2)
     )

@@ -1,5 +1,7 @@
 """Small files of each format, written for these tests."""
 
+# ruff: noqa: E501
+
 from tests.helpers import AMINO_ACIDS
 
 FASTA = ">p1 first one\nMKVLAW\n>p2\nMKVLAW\n"

@@ -128,7 +128,8 @@ def test_blast(family):
     )
     Path("profiles").mkdir()
     run_tool(
-        "psiblast -db db.fa -query q.fa -num_iterations 3 -outfmt 6 -out psi -out_ascii_pssm profiles/p0_0_0.pssm"
+        "psiblast -db db.fa -query q.fa -num_iterations 3 -outfmt 6 -out psi "
+        "-out_ascii_pssm profiles/p0_0_0.pssm"
     )
     assert set(read_hits("psi").target) >= set(read_hits("hits6").target)
     (protein,) = read_fasta("q.fa", profiles="profiles")
@@ -148,7 +149,8 @@ def test_blast(family):
 def test_mmseqs(family):
     run_tool("mmseqs easy-search q.fa db.fa plain tmp -s 2 -k 5 --threads 1")
     run_tool(
-        "mmseqs easy-search q.fa db.fa named tmp -s 2 -k 5 --threads 1 --format-mode 4 --format-output bits,evalue,target,query"
+        "mmseqs easy-search q.fa db.fa named tmp -s 2 -k 5 --threads 1 "
+        "--format-mode 4 --format-output bits,evalue,target,query"
     )
     assert read_hits("plain").tolist() == read_hits("named").tolist()
     assert read_hits("plain")[0].target == "p0_0_0"

@@ -101,6 +101,8 @@ def test_ways_to_save_any_text(reader, text):
         (read_profile, pssm().lower()),
         (read_profile, HHM + "\0"),
         (read_hits, BLAST.replace("\t", ",")),
+        (read_hits, "My search\n\n" + BLAST.replace("\t10\t", "\t10.0\t")),
+        (read_labels, LABELS.replace(" ", "\xa0")),
         (read_hits, BLAST.replace("\t", ";")),
         (read_hits, BLAST.replace("\t", "  ")),
         (read_hits, BLAST + "\nSearch has CONVERGED!\n"),
@@ -180,6 +182,7 @@ def test_repeats_are_protein():
         (read_labels, LABELS + "p3,1,5,g\n", "line 4.*4 cells"),
         (read_labels, (LABELS + "p3,é,g\n").encode("cp1252"), "line 4.*UTF-8"),
         (read_labels, FASTA, "FASTA"),
+        (read_labels, "id,group\np1,g\n", "no column named 'label'"),
         (read_labels, BLAST, "line 1"),
         *(
             (reader, " \n", "empty")
