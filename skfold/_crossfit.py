@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from skfold._validation import (
     check_labels,
@@ -46,6 +49,19 @@ def learns_from_labels(estimator: Any) -> bool:
         or get_tags(estimator).target_tags.required
         or learns_from_labels(list(estimator.get_params(deep=False).values()))
     )
+
+
+def fit_with_groups(
+    estimator: Any, X: Any, y: np.ndarray, groups: np.ndarray | None
+) -> Any:
+    """Fit, and give the groups to the estimator or its last step if it takes them."""
+    last, prefix = estimator, ""
+    while isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+    if not has_fit_parameter(last, "groups"):
+        return estimator.fit(X, y)
+    with config_context(enable_metadata_routing=False):
+        return estimator.fit(X, y, **{f"{prefix}groups": groups})
 
 
 class Training:

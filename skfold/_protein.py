@@ -106,6 +106,8 @@ class Protein:
         """
         if unknown := changes.keys() - set(_FIELDS):
             raise TypeError(f"Protein has no field {min(unknown)!r}.")
+        if changes.get("embedding") is not None:
+            changes.setdefault("pooled", None)  # It was the mean of the old one.
         copy = Protein.__new__(Protein)
         copy._fields = dict(self._fields)
         copy._update(self._fields | changes if "sequence" in changes else changes)

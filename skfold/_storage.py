@@ -58,5 +58,6 @@ class StoredArray:
             return np.load(self.path, mmap_mode="r")
         except FileNotFoundError:
             raise FileNotFoundError(
-                f"{self.path} is gone from the cache: annotate the proteins again."
+                f"{self.path} is not in this machine's cache. Annotate the proteins again "
+                "or, on a cluster, put the cache on a shared disk or pass cache=False."
             ) from None

@@ -107,6 +107,12 @@ def check_labels(values: ArrayLike | None, n_proteins: int, name: str) -> np.nda
     for position, label in enumerate(np.asarray(values, dtype=object).ravel()):
         if not isinstance(label, str | Real | np.bool_) or label != label:
             raise ValueError(f"{name}[{position}] is {label!r}, which is no label.")
+        if labels.dtype == object and isinstance(label, str) != isinstance(
+            labels[0], str
+        ):
+            raise ValueError(
+                f"{name} mixes text and numbers, as at {name}[{position}]."
+            )
     return labels
 
 

@@ -79,3 +79,7 @@ def test_protein_is_immutable_and_owns_its_arrays():
 def test_what_is_no_column_of_proteins_is_refused(X):
     with pytest.raises(ValueError, match="X"):
         check_proteins(X)
+
+
+def test_new_embedding_drops_the_old_mean():
+    assert Protein("M", pooled=[1]).replace(embedding=[[2]]).pooled is None

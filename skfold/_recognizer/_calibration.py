@@ -86,12 +86,16 @@ def confidences(
     scores: np.ndarray,
     features: np.ndarray,
     coefficients: np.ndarray,
-    runners_up: np.ndarray,
+    shares: np.ndarray,
 ) -> np.ndarray:
-    """Return each fold's probability. What a row lacks of one is that of a new fold."""
-    first = expit(features @ coefficients[:-1] + coefficients[-1])[:, None]
+    """Return each fold's probability. What a row lacks of one is that of a new fold.
+
+    ``shares`` holds the most that the best fold may get, then ``fit_runners_up``'s result.
+    """
+    ceiling, sharpness, share = shares
+    logits = features @ coefficients[:-1] + coefficients[-1]
+    first = np.minimum(expit(logits), ceiling)[:, None]
     is_best = np.arange(scores.shape[1]) == scores.argmax(axis=1, keepdims=True)
-    sharpness, share = runners_up
     rest = softmax(np.where(is_best, -np.inf, sharpness * scores), axis=1)
     rest *= np.minimum(
         share * (1 - first), 0.99 * first / rest.max(axis=1, keepdims=True)

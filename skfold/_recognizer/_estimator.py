@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any, Self
 
@@ -135,7 +136,10 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         self = cls(header["model"], threshold=header.get("threshold", 0.8))
         self._library, self.classes_ = Library(arrays), arrays["folds"]
         self._checkpoint = header["model"], header["revision"]
-        return self.set_params(**{"templates": self._library.has_templates, **params})
+        self.templates = self._library.has_templates
+        if params.get("templates", self.templates) != self.templates:
+            raise ValueError(f"templates is fixed by fit: {path} has {self.templates}.")
+        return self.set_params(**params)
 
     def save(self, path: PathLike) -> None:
         """Save the recogniser, with all that it needs but the language model.
@@ -350,14 +354,22 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         proteins, (model, revision) = check_proteins(X), self._checkpoint
         if self._library.has_templates:
             self._library.ranker.n_jobs = self.n_jobs
-        return proteins, self._annotator(
+        annotator = self._annotator(
             revision if os.fspath(self.model) == model else None
         )
+        if annotator.checkpoint_.revision != revision:
+            warnings.warn(
+                f"The library was trained on {model}. Unless {self.model} is a copy of "
+                "it, the results mean nothing.",
+                UserWarning,
+                stacklevel=3,
+            )
+        return proteins, annotator
 
     def _score(self, proteins: list[Protein]) -> tuple[Scores, np.ndarray]:
         scores, arrays = self._library.score(proteins), self._library.arrays
         chances = confidences(
-            scores.folds, scores.features, arrays["confidence"], arrays["runners_up"]
+            scores.folds, scores.features, arrays["confidence"], arrays["shares"]
         )
         # Repeats lie outside all that was calibrated on, and can look like any helix.
         chances[[is_repetitive(protein.sequence) for protein in proteins]] *= 0.1

@@ -33,7 +33,7 @@ _PROTOTYPES = {
     "segment_prototypes": "f groups segment",
     "decoy": "f pooled",
     "confidence": "f features",
-    "runners_up": "f two",
+    "shares": "f shares",
 }
 _TEMPLATES = {
     "residue_mean": "f width",
@@ -91,7 +91,7 @@ def _check(header: dict[str, Any], arrays: Arrays) -> None:
     if header["format"] != "skfold" or not all(isinstance(name, str) for name in names):
         raise ValueError("its header is wrong")
     has_templates = not arrays.keys().isdisjoint(_TEMPLATES)
-    sizes = {"two": 2, "lists": 3}
+    sizes = {"shares": 3, "lists": 3, "features": 17 if has_templates else 10}
     for name, layout in (
         _PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES
     ).items():

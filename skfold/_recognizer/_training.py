@@ -96,10 +96,11 @@ def build_library(
                     gaps.append(row[order[1:]] - row[order[0]])
                     places.append(place[0] - 1 if len(place) else -1)
     del twin
+    ceiling = 1 - 1 / (sum(right) + 2)
     if sum(right) < 10:
         warnings.warn(
-            f"Only {sum(right)} held-out proteins were recognised, too few to calibrate "
-            "on: expect every call to be uncertain. Give each label more proteins.",
+            f"Only {sum(right)} held-out proteins were recognised, so the confidence is "
+            f"rough, and at most {ceiling:.2f}. Give each label more proteins.",
             UserWarning,
             stacklevel=3,
         )
@@ -109,7 +110,7 @@ def build_library(
     arrays["confidence"] = fit_confidence(
         np.vstack(features), np.array(right), np.array(kinds)
     )
-    arrays["runners_up"] = np.array(fit_runners_up(gaps, places))
+    arrays["shares"] = np.array([ceiling, *fit_runners_up(gaps, places)])
     if templates:
         arrays["list_weights"] = np.mean(weights, axis=0)
     return Library(arrays)

@@ -30,7 +30,10 @@ def load_data(args: Namespace, profiles: str | None = None) -> Bunch:
 def check_output(output: str, *inputs: str | None) -> None:
     """Refuse, before any long work, an output that cannot be written or is an input."""
     path = Path(output)
-    if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
+    is_device = path.exists() and not path.is_file()
+    if path.is_dir() or not os.access(
+        path if is_device else path.absolute().parent, os.W_OK
+    ):
         raise ValueError(
             f"Cannot write {output}: it is a folder, or its folder is missing or read-only."
         )

@@ -60,17 +60,18 @@ def load_labelled(
     with within(fasta):
         refuse_repeats(ids)
         if table is None:
-            found = [_IN_HEADER.search(f"{p.id} {p.description}") for p in proteins]
+            found = [
+                set(_IN_HEADER.findall(f"{p.id} {p.description}".lower()))
+                for p in proteins
+            ]
             if missing := [
-                name for name, hit in zip(ids, found, strict=True) if not hit
+                name for name, hit in zip(ids, found, strict=True) if len(hit) != 1
             ]:
                 raise ValueError(
-                    f"there is no SCOP family, such as a.1.1.2, in the header of "
+                    f"there is no single SCOP family, such as a.1.1.2, in the header of "
                     f"{some(missing)}; give a table of labels"
                 )
-            return make_scop_bunch(
-                proteins, [hit[0].lower() for hit in found if hit], level
-            )
+            return make_scop_bunch(proteins, [hit.pop() for hit in found], level)
         row_of = {name: row for row, name in enumerate(table.ids.tolist())}
         if missing := [name for name in ids if name not in row_of]:
             raise ValueError(f"these ids are missing from {labels}: {some(missing)}")

@@ -86,6 +86,12 @@ def _locate(names: Sequence[str]) -> list[int] | None:
     return None if None in found else [column or 0 for column in found]
 
 
+def _looks_standard(cells: list[str]) -> bool:
+    counts = all(cell.removesuffix(".0").isdigit() for cell in cells[3:10])
+    # In a wider table, a whole number in the E-value's place is more likely a length.
+    return counts and not (len(cells) > 12 and cells[10].lstrip("0").isdigit())
+
+
 def _parse_table(
     lines: Iterable[Line], delimiter: str, names: Sequence[str] | None
 ) -> Iterator[Hit]:
@@ -115,15 +121,13 @@ def _parse_table(
             # Only a line without the table's delimiter can be the title of bare rows.
             if titles := [title for title in titles if delimiter in title[1]]:
                 break
-            width = width or len(cells)
+            width = width or len(cells if is_standard else names)
             with within(f"line {number}"):
                 if len(cells) != width:
                     raise ValueError(
-                        f"it has {len(cells)} columns, not {width}: it may be cut off"
+                        f"it has {len(cells)} columns, not {width}: it is cut off, or columns= is wrong"
                     )
-                if is_standard and not all(
-                    cell.removesuffix(".0").isdigit() for cell in cells[3:10]
-                ):
+                if is_standard and not _looks_standard(cells):
                     raise ValueError(
                         "these are not the standard columns: pass columns="
                     )

@@ -24,8 +24,11 @@ _SCOP_LINE = re.compile(
 )
 _CATH_LINE = re.compile(r"(\S+)\s+((?:\d+\s+){5})(?:\d+\s+){5}[\d.]+")
 _IDS = "id seqid sequenceid proteinid domainid sid identifier accession domain protein name query"
-_LABELS = "label labels {} sccs target y topology class fold superfamily family"
-_GROUPS = {"fold": "superfamily", "superfamily": "family"}
+_COLUMNS = {
+    level: f"{level} {level}id {level}label scop{level} scope{level}"
+    for level in LEVELS
+}
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 def cut_family(name: str, family: str, level: str) -> Entry:
@@ -105,14 +108,24 @@ def _read_classification(
 
 def _find_header(rows: list[Row], level: str) -> tuple[int, list[int | None]] | None:
     """Return the header's place, and the columns of id, label and group."""
+    # The first that is there wins. The default level is no wish, so any other may stand in.
+    others = " ".join(_COLUMNS.values())
+    labels = f"label labels {_COLUMNS[level]} sccs target topology {others} class"
     for place, (_, cells) in enumerate(rows[:20]):
-        name = find_column(cells, _IDS)
-        label = find_column(cells, _LABELS.format(level))
-        if name is not None and label is not None:
-            below = _GROUPS.get(cells[label].lower(), "superfamily")
-            group = find_column(cells, f"group groups {below}", label)
-            return place, [name, label, group]
-        if name is not None and len(cells) > 1:
+        name, label = find_column(cells, _IDS), find_column(cells, labels)
+        if label is not None and (name is not None or label > 0):
+            named = [
+                key for key in LEVELS if find_column([cells[label]], _COLUMNS[key]) == 0
+            ]
+            if level != "fold" and named not in ([], [level]):
+                raise ValueError(f"the header has no column for level {level!r}")
+            below = _COLUMNS["family" if named == ["superfamily"] else "superfamily"]
+            return place, [
+                name or 0,
+                label,
+                find_column(cells, f"group groups {below}", label),
+            ]
+        if len(cells) > 1 and find_column(cells, "id group") is not None:
             raise ValueError(f"the header {some(cells)} has no column named 'label'")
     return None
 
@@ -143,6 +156,12 @@ def _read_table(lines: list[Line], level: str) -> Iterator[Entry]:
             name, label, group = (
                 "" if i is None else check_name(cells[i]) for i in columns
             )
+            if _SPREADSHEET_ERROR.fullmatch(label) or _SPREADSHEET_ERROR.fullmatch(
+                group
+            ):
+                raise ValueError(
+                    f"{name!r} has a spreadsheet's error in place of a label"
+                )
             if not (name and label):
                 raise ValueError(
                     f"{name or label!r} lacks its {'label' if name else 'id'}"

@@ -25,7 +25,9 @@ _CLUSTAL = re.compile(
 )
 _STOCKHOLM = re.compile(r"#\s*STOCKHOLM", re.IGNORECASE)
 _PIR = re.compile(r">\s*[PF]1;", re.IGNORECASE)
-_ANNOTATION = re.compile(r"\s*(ss|sa|aa)_(pred|conf|dssp)\b", re.IGNORECASE)
+_ANNOTATION = re.compile(
+    r"\s*((ss|sa|aa)_(pred|conf|dssp)|\S*_consensus)(\s|$)", re.IGNORECASE
+)
 _NOT_ALIGNED = re.compile(r"[^-.A-Za-z]")
 _DROP_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".")
 
@@ -34,7 +36,7 @@ def read_msa(path: PathLike, *, record: int | str | None = None) -> Protein:
     """Read an alignment, anchored on its first sequence.
 
     Columns where the first sequence has a gap are left out, and so are the insertions
-    of an A3M and its rows of secondary structure.
+    of an A3M and its rows of consensus and secondary structure.
 
     Parameters
     ----------
@@ -92,7 +94,11 @@ def _split(lines: Iterable[Line]) -> list[list[Line]]:
         if (
             line[0] == "\0"
             or _STOCKHOLM.match(line)
-            or (before and line == before[0][1] and _CLUSTAL.match(line))
+            or (
+                before
+                and line == before[0][1]
+                and (line[0] == "#" or _CLUSTAL.match(line))
+            )
         ):
             parts.append([])
         if text := line.strip("\0").rstrip():

@@ -23,15 +23,16 @@ def read_records(lines: Iterable[Line], limit: int) -> Iterator[tuple[int, str, 
     numbers: list[int] = []
 
     def checked() -> Iterator[str]:
-        size = 0
+        size, is_disabled = 0, False
         for number, line in lines:
             line = line.lstrip()
             if line[0] in "#;":
+                is_disabled |= line[1:].lstrip().startswith(">")
                 continue
             if line[0] == ">":
                 numbers.append(number)
-                size, header = 0, line
-            elif not numbers:
+                size, header, is_disabled = 0, line, False
+            elif is_disabled or not numbers:
                 # Biopython would skip this text without a word.
                 raise ValueError(
                     f"line {number}: expected a '>' header, not {line[:30]!r}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from sklearn.base import clone
 from sklearn.model_selection import check_cv
-from sklearn.utils import Bunch, gen_batches
+from sklearn.utils import Bunch, gen_batches, get_tags
 
-from skfold._crossfit import Training
+from skfold._crossfit import Training, fit_with_groups
 from skfold._validation import check_labels, check_number
 from skfold.metrics._ranking import top_k_hits
 from skfold.metrics._scorers import class_scores
@@ -86,8 +87,8 @@ def evaluate(
     ----------
     estimator : classifier
         It is fitted anew in each split.
-    X : list of str or Protein
-        The proteins.
+    X : list of str or Protein, or array-like of shape (n_proteins, k * n_proteins)
+        The proteins or, for a ``"precomputed"`` ranker, k lists of all against all.
     y : array-like of shape (n_proteins,)
         Their labels.
     groups : array-like of shape (n_proteins,), default=None
@@ -119,11 +120,16 @@ def evaluate(
     splits = _make_splits(cv, data, groups)
     hits: dict[str, list[np.ndarray]] = {}
     for train, test in splits:
-        fitted = clone(estimator).fit(data.rows(train), data.y[train])
+        select = partial(
+            _select, data, train if get_tags(estimator).input_tags.pairwise else None
+        )
+        fitted = fit_with_groups(
+            clone(estimator), select(train), data.y[train], groups[train]
+        )
         is_ranker = hasattr(unwrap(fitted, None)[0], "template_scores")
         labels = data.y[train] if is_ranker else fitted.classes_
         for batch in gen_batches(len(test), 1024):
-            queries, truth = data.rows(test[batch]), data.y[test[batch]]
+            queries, truth = select(test[batch]), data.y[test[batch]]
             if is_ranker:
                 stages = list_scores(fitted, queries)
             else:
@@ -144,6 +150,16 @@ def evaluate(
             queries=tested,
         )
     return results
+
+
+def _select(data: Training, templates: np.ndarray | None, rows: np.ndarray) -> Any:
+    """Return some rows of X and, of precomputed scores, only some templates' columns."""
+    if templates is None:
+        return data.rows(rows)
+    if not isinstance(data.X, np.ndarray) or data.X.shape[1] % len(data.y):
+        raise ValueError("Precomputed X must be square blocks of scores, side by side.")
+    blocks = data.X[rows].reshape(len(rows), -1, len(data.y))
+    return blocks[:, :, templates].reshape(len(rows), -1)
 
 
 def _make_splits(

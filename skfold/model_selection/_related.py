@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
 
 from skfold._validation import Proteins, check_choice, check_number, check_proteins
+from skfold.io._text import some
 from skfold.model_selection._superfamily import require_groups
 from skfold.similarity import AlignmentKernel
 
@@ -81,8 +84,9 @@ def drop_related(
 ) -> np.ndarray:
     """Return the positions in X that are left once a test set's relatives are dropped.
 
-    Relatives are found by alignment alone, so the test set may have other labels, or
-    none. ``find_related`` tells which test proteins found no relative.
+    Relatives are found by alignment, so the test set may have other labels, or none. At
+    the superfamily level a test protein's own ``superfamily`` is dropped too, and a
+    warning names the proteins that were found in neither way.
 
     Parameters
     ----------
@@ -119,5 +123,23 @@ def drop_related(
     units = np.arange(len(proteins))
     if level == "superfamily":
         units = require_groups(proteins, groups)
-    related = find_related(proteins, test, evalue=evalue, n_jobs=n_jobs).indices
-    return np.flatnonzero(~np.isin(units, units[related]))
+    queries = check_proteins(test)
+    hits = find_related(proteins, queries, evalue=evalue, n_jobs=n_jobs)
+    dropped = set(units[hits.indices].tolist())
+    if level == "superfamily":
+        known = set(units.tolist())
+        dropped |= {query.superfamily for query in queries}
+        lost = [
+            query.id or position
+            for position, query in enumerate(queries)
+            if hits.indptr[position] == hits.indptr[position + 1]
+            and query.superfamily not in known
+        ]
+        if lost:
+            warnings.warn(
+                f"These test proteins found no relative, so their superfamilies may still "
+                f"be in X: {some(lost)}. find_related gives them all.",
+                UserWarning,
+                stacklevel=2,
+            )
+    return np.flatnonzero([unit not in dropped for unit in units.tolist()])

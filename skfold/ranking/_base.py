@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -24,7 +25,15 @@ from skfold._validation import (
     is_matrix,
     n_rows,
 )
-from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list
+from skfold.graph._links import min_max
+from skfold.ranking._lists import (
+    HeldOut,
+    ScoreBlock,
+    check_list,
+    fit_list,
+    score_list,
+    unwrap,
+)
 from skfold.ranking._shortlist import Shortlist, best_by_class, gather
 
 # Held-out shortlists of some training rows, as (scores, templates).
@@ -40,6 +49,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
 
     n_candidates: int | None = None
     n_jobs: int | None = None
+    _takes_pair_features = False
 
     def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Keep the templates, and learn whatever the ranker learns.
@@ -180,7 +190,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             check_list(name, estimator)
         self._check_params(training, len(lists))
         self.classes_, self.template_labels_ = np.unique(training.y), training.y.copy()
-        self._labels = training.labels
+        self._labels, self._keys = training.labels, training.keys
         fits = {name: fit_list(name, estimator, training) for name, estimator in lists}
         self.named_lists_ = Bunch(**{name: fit[0] for name, fit in fits.items()})
 
@@ -196,8 +206,9 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
                 return shortlist.scores, shortlist.templates.copy()
 
             chunks = map_chunks(chunk, [rows], self.n_jobs, require="sharedmem")
-            scores, templates = zip(*chunks, strict=True)
-            return np.concatenate(scores, axis=1), np.concatenate(templates)
+            scores = np.concatenate([scores for scores, _ in chunks], axis=1)
+            self._warn_of_flat_lists(scores)
+            return scores, np.concatenate([templates for _, templates in chunks])
 
         stand_in = self._learn(training, examples)
         self._is_fitted = True
@@ -208,6 +219,24 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             return shortlist.expand(fused)
 
         return held_out
+
+    def _feature_names(self) -> list[str]:
+        names = []
+        for name, fitted in self.named_lists_.items():
+            features = getattr(unwrap(fitted, None)[0], "pair_feature_names_", None)
+            names += [name] if features is None else [f"{name}__{f}" for f in features]
+        return names
+
+    def _warn_of_flat_lists(self, scores: np.ndarray) -> None:
+        for name, rows in zip(self._feature_names(), scores, strict=True):
+            if "__" not in name and not (min_max(rows) > 0).any():
+                warnings.warn(
+                    f"{name!r} scores all pairs of training proteins alike, so nothing is "
+                    "learned of it. A table of hits must also hold the templates' hits "
+                    "among themselves; otherwise fuse it with given weights.",
+                    UserWarning,
+                    stacklevel=2,
+                )
 
     def _split_precomputed(self, training: Training) -> list[tuple[str, Any]]:
         X, n = training.X, len(training.y)
@@ -232,8 +261,8 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         return check_array(X, input_name="X")
 
     def _gather(self, sources: list[Any], offered: np.ndarray | None) -> Shortlist:
-        shortlist = gather(sources, offered, self.n_candidates)
-        if len(shortlist.scores) != len(sources):
+        shortlist = gather(sources, offered, self.n_candidates, self._keys)
+        if not self._takes_pair_features and len(shortlist.scores) != len(sources):
             raise ValueError("Only LambdaMARTRanker takes lists of pair features.")
         return shortlist
 

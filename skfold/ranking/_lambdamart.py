@@ -13,8 +13,7 @@ from skfold._crossfit import Training
 from skfold._validation import check_number
 from skfold.graph._links import min_max
 from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
-from skfold.ranking._lists import unwrap
-from skfold.ranking._shortlist import Shortlist, gather
+from skfold.ranking._shortlist import Shortlist
 
 _MAX_ROWS = 10_000  # LightGBM's limit for one query
 _MIN_QUERIES = 4
@@ -80,6 +79,7 @@ class LambdaMARTRanker(MultiListRanker):
     """
 
     _lists_parameter = "similarities"
+    _takes_pair_features = True
 
     def __init__(
         self,
@@ -117,9 +117,6 @@ class LambdaMARTRanker(MultiListRanker):
         if n_queries < _MIN_QUERIES or n_queries * size < 2 * self.min_child_samples:
             raise ValueError(_TOO_LITTLE.format(f"{n_queries} proteins can be queries"))
 
-    def _gather(self, sources: list[Any], offered: np.ndarray | None) -> Shortlist:
-        return gather(sources, offered, self.n_candidates)
-
     def _learn(self, training: Training, examples: Examples) -> HeldOutFusion:
         rows = training.queries(self.max_queries)
         scores, templates = examples(rows)
@@ -132,7 +129,7 @@ class LambdaMARTRanker(MultiListRanker):
         self.booster_ = booster
         gains = booster.feature_importance("gain")
         self.feature_importances_ = gains / gains.sum()
-        self.feature_names_ = np.array(self._name_features(), dtype=object)
+        self.feature_names_ = np.array(self._feature_names(), dtype=object)
 
         @cache
         def booster_without(part: int) -> Any:
@@ -182,13 +179,6 @@ class LambdaMARTRanker(MultiListRanker):
             table[:, 1:].copy(), table[:, 0].copy(), group=list(map(len, blocks))
         )
         return lightgbm.train(params, data, self.n_estimators)
-
-    def _name_features(self) -> list[str]:
-        names = []
-        for name, fitted in self.named_lists_.items():
-            features = getattr(unwrap(fitted, None)[0], "pair_feature_names_", None)
-            names += [name] if features is None else [f"{name}__{f}" for f in features]
-        return names
 
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
         return _predict(self.booster_, shortlist.scores)

@@ -16,9 +16,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 
-from skfold._crossfit import Training, learns_from_labels
+from skfold._crossfit import Training, fit_with_groups, learns_from_labels
 from skfold._validation import n_rows
 
 # (training rows, a row of templates for each or None for all) -> scores
@@ -121,10 +120,8 @@ def fit_list(name: str, estimator: Any, training: Training) -> tuple[Any, HeldOu
         fitted = Pipeline([*steps, (last_name, last)])
         if not learns_from_labels(steps):
             return fitted, held_out
-    elif has_fit_parameter(fitted, "groups"):
-        fitted.fit(training.X, training.y, groups=training.named_groups)
     else:
-        fitted.fit(training.X, training.y)
+        fit_with_groups(fitted, training.X, training.y, training.named_groups)
     if learns_from_labels(fitted):
         return fitted, _cross_fit(name, estimator, training)
 

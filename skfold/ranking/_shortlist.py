@@ -38,17 +38,28 @@ class Shortlist(NamedTuple):
 
 
 def gather(
-    sources: Sequence[Source], offered: np.ndarray | None, n_candidates: int | None
+    sources: Sequence[Source],
+    offered: np.ndarray | None,
+    n_candidates: int | None,
+    keys: np.ndarray,
 ) -> Shortlist:
-    """Let the first list pick among the offered templates, and the others score those."""
+    """Let the first list pick among the offered templates, and the others score those.
+
+    The templates' ``keys`` break ties, so that their order has no say.
+    """
     first = leading = sources[0](offered)
+    if first.ndim > 2:
+        raise ValueError(
+            "The first list picks the candidates, so it cannot be pair features."
+        )
     if n_candidates is None or first.shape[1] <= n_candidates:
         places, chosen = (
             np.broadcast_to(np.arange(first.shape[1]), first.shape),
             offered,
         )
     else:
-        places = np.argsort(-first, axis=1, kind="stable")[:, :n_candidates]
+        ties = np.broadcast_to(keys if offered is None else keys[offered], first.shape)
+        places = np.lexsort((ties, -first))[:, :n_candidates]
         chosen = places if offered is None else np.take_along_axis(offered, places, 1)
         leading = np.take_along_axis(first, places, axis=1)
     blocks = [leading, *(source(chosen) for source in sources[1:])]

@@ -121,6 +121,11 @@ def test_ways_to_save_any_text(reader, text):
             'Superfamily,note,FOLD,Protein ID\n"g 1","a, b\nc",1.10,p1\nNA,,"1.1",p2\n',
         ),
         (read_labels, "# " + LABELS),
+        (
+            read_labels,
+            "Entry,class,SCOP fold,superfamily_id\np1,a,1.10,g 1\np2,a,1.1,NA\n",
+        ),
+        (read_msa, ">q_consensus\nxKxLW\n" + MSAS["a3m"]),
     ],
 )
 def test_ways_to_write_a_format(reader, content):
@@ -182,6 +187,10 @@ def test_repeats_are_protein():
         (read_labels, LABELS + "p3,1,5,g\n", "line 4.*4 cells"),
         (read_labels, (LABELS + "p3,é,g\n").encode("cp1252"), "line 4.*UTF-8"),
         (read_labels, FASTA, "FASTA"),
+        (read_labels, LABELS + "p3,#N/A,g\n", "line 4.*spreadsheet"),
+        (read_fasta, FASTA + "#>off\nWW\n", "line 6"),
+        (read_msa, ("#A3M#\n" + MSAS["a3m"]) * 2, "2 records"),
+        (read_hits, BLAST.replace("\t1e-09", "\t130\t140\t1e-09"), "line 1.*columns="),
         (read_labels, "id,group\np1,g\n", "no column named 'label'"),
         (read_labels, BLAST, "line 1"),
         *(

@@ -16,8 +16,8 @@ from skfold.metrics import (
     top_k_hits,
 )
 from skfold.model_selection import FamilyHoldout
-from skfold.ranking import TemplateRanker
-from skfold.similarity import AlignmentKernel
+from skfold.ranking import DFGPageRankReranker, TemplateRanker
+from skfold.similarity import AlignmentKernel, VectorSimilarity
 
 
 def test_top_k_and_full_roc_equal_scikit_learn():
@@ -79,6 +79,7 @@ def test_compare_gives_the_exact_sign_test():
     )
 
 
+@pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_leaky_split_is_refused(folds):
     with pytest.raises(ValueError, match="leaks"):
         evaluate(
@@ -99,3 +100,15 @@ def test_kernel_computed_once_gives_the_same_families():
         **options,
     )
     assert once.roc50.tolist() == direct.roc50.tolist() != [1] * 16
+
+
+@pytest.mark.filterwarnings("error")
+def test_precomputed_lists_give_the_same_as_live_ones():
+    data = make_folds(divergence=0.6, random_state=0)
+    lists = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
+    scores = np.hstack([similarity.fit_transform(data.data) for _, similarity in lists])
+    live = evaluate(DFGPageRankReranker(lists), data.data, data.target)
+    fixed = evaluate(
+        DFGPageRankReranker("precomputed"), scores, data.target, groups=data.groups
+    )
+    assert [r.accuracy for r in fixed.values()] == [r.accuracy for r in live.values()]

@@ -7,7 +7,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from skfold.datasets import fetch_lindahl, fetch_scope
+from skfold import Protein
+from skfold.datasets import fetch_lindahl, fetch_scope, make_folds
 from skfold.io import read_hits
 from skfold.model_selection import (
     FamilyHoldout,
@@ -119,3 +120,12 @@ def test_short_identical_sequence_is_related():
         [True, False],
         [False, False],
     ]
+
+
+def test_superfamily_that_alignment_misses_is_dropped_by_name_or_reported():
+    data = make_folds(2, 2, 2, divergence=1, random_state=0)
+    assert drop_related(
+        data.data[1:], data.data[:1], "superfamily", evalue=1e-30
+    ).tolist() == [1, 2, 3, 4, 5, 6]
+    with pytest.warns(UserWarning, match="'new'"):
+        drop_related(data.data, [Protein("MKV", "new")], "superfamily")

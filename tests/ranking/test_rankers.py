@@ -19,7 +19,12 @@ from skfold.ranking import (
     TriadicClosureReranker,
     list_scores,
 )
-from skfold.similarity import AlignmentKernel, VectorDifference, VectorSimilarity
+from skfold.similarity import (
+    AlignmentKernel,
+    HitTableSimilarity,
+    VectorDifference,
+    VectorSimilarity,
+)
 
 RERANKERS = [
     LambdaMARTRanker,
@@ -125,8 +130,8 @@ def test_shortlist_limits_the_work_and_the_rest_follow_the_first_list(
 def test_precomputed_equals_named_lists(reranker):
     X, y, groups = HARD.data, HARD.target, HARD.groups
     scores = np.hstack([clone(similarity).fit_transform(X) for _, similarity in LISTS])
-    expected = reranker(LISTS, n_candidates=30).fit(X, y).template_scores(X)
-    model = reranker("precomputed", n_candidates=30).fit(scores, y, groups)
+    expected = reranker(LISTS).fit(X, y).template_scores(X)
+    model = reranker("precomputed").fit(scores, y, groups)
     assert_allclose(model.template_scores(scores), expected, atol=1e-5)
 
 
@@ -233,6 +238,7 @@ class Broken(Noise):
         ),
         (TemplateRanker("precomputed"), "precomputed"),
         (FusionReranker([]), "rankers"),
+        (LambdaMARTRanker([("delta", VectorDifference()), *LISTS]), "first list"),
         (FusionReranker(LISTS * 2), "repeated"),
         (FusionReranker(LISTS, weights=[1]), "weights"),
         (DFGPageRankReranker(LISTS, closure="all"), "closure"),
@@ -245,6 +251,7 @@ def test_bad_setup_names_the_cause(model, cause):
         model.fit(HARD.data, HARD.target).predict(HARD.data)
 
 
+@pytest.mark.filterwarnings("ignore:.*scores all pairs")
 def test_bad_data_names_the_cause():
     with pytest.raises(ValueError, match="Too little data"):
         LambdaMARTRanker(LISTS).fit(HARD.data, HARD.groups)
@@ -254,3 +261,15 @@ def test_bad_data_names_the_cause():
         TemplateRanker("precomputed").fit([[1, np.nan], [0, 1]], ["a", "b"])
     with pytest.raises(ValueError, match=r"y\[1\] is nan"):
         TemplateRanker().fit(["MK", "AA"], ["a", np.nan])
+
+
+def test_list_of_ties_neither_follows_the_order_nor_is_learned_in_silence():
+    hits = {"query": ["other"], "target": ["p0_0_0"], "score": [1.0]}
+    lists = [("hits", HitTableSimilarity(hits, missing="last")), *LISTS]
+    model = DFGPageRankReranker(lists, n_candidates=20)
+    with pytest.warns(UserWarning, match="'hits' scores all pairs"):
+        predicted = [
+            model.fit(HARD.data[::step], HARD.target[::step]).predict(HARD.data)
+            for step in (1, -1)
+        ]
+    assert_array_equal(*predicted)

@@ -191,7 +191,9 @@ def test_confidence_recovers_a_known_curve():
     right = rng.random(5000) < 1 / (1 + np.exp(1 - 2 * x[:, 0]))
     coefficients = fit_confidence(x, right, np.zeros(5000, int))
     assert_allclose(coefficients, [2, -1], atol=0.15)
-    chances = confidences(rng.random((5000, 4)), x, coefficients, np.array([10, 0.5]))
+    chances = confidences(
+        rng.random((5000, 4)), x, coefficients, np.array([1, 10, 0.5])
+    )
     assert (chances.sum(axis=1) <= 1).all()
 
 
