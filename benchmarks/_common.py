@@ -8,14 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.preprocessing import FunctionTransformer
 
 from skfold._storage import cache_home, replace_when_complete
 from skfold.annotate._esm import DEFAULT_MODEL
 from skfold.datasets import fetch_lindahl, fetch_scope
-from skfold.metrics import confidence_interval, top_k_hits
+from skfold.metrics import confidence_interval
 from skfold.model_selection import find_related
-from skfold.ranking import list_scores
 
 
 def make_parser(description, model=DEFAULT_MODEL):
@@ -111,33 +109,6 @@ def is_even(folds):
 def tuning_mask(scope):
     """The only queries that defaults are chosen on."""
     return is_even(scope.target) & ~lindahl_relatives()[1]
-
-
-def cross_validate_lists(make_ranker, matrices, y, groups, splits):
-    """Return each stage's top-1 and top-5 hits, and the queries, from score matrices.
-
-    ``make_ranker`` gets, for each matrix, a transformer that selects it from X.
-    """
-    n_lists = len(matrices)
-    ranker = make_ranker(
-        [
-            FunctionTransformer(lambda X, i=i: np.hsplit(X, n_lists)[i])
-            for i in range(n_lists)
-        ]
-    )
-    hits = {}
-    for train, test in splits:
-        X, queries = (
-            np.hstack([m[np.ix_(rows, train)] for m in matrices])
-            for rows in (train, test)
-        )
-        fitted = clone(ranker).fit(X, y[train], groups[train])
-        for name, scores in list_scores(fitted, queries).items():
-            rows = [top_k_hits(y[test], scores, k, labels=y[train]) for k in (1, 5)]
-            hits.setdefault(name, []).append(rows)
-    return {name: np.hstack(rows) for name, rows in hits.items()}, np.concatenate(
-        [t for _, t in splits]
-    )
 
 
 def with_interval(hits, groups):

@@ -5,12 +5,10 @@ from functools import partial
 import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
 
 from benchmarks._common import (
     all_pairs,
     cached,
-    cross_validate_lists,
     lindahl_relatives,
     make_parser,
     percent,
@@ -22,7 +20,6 @@ from skfold.datasets import fetch_lindahl, fetch_scope
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
 from skfold.neural import FoldEncoder
-from skfold.ranking import TemplateRanker
 from skfold.recipes import make_protfold_dfg
 from skfold.similarity import AlignmentKernel, FoldProjectionScorer
 
@@ -56,8 +53,7 @@ def make_reranker(setting, args):
 def score_once(dfg, X, never_queries, n_jobs):
     """Return each list's scores of all pairs. What needs no label is fitted on non-queries."""
     matrices = []
-    for _, ranker in dfg.rankers:
-        similarity = clone(ranker.similarity)
+    for _, similarity in clone(dfg).rankers:
         name, part = clone(similarity).fit(X[never_queries])._learned_part()
         similarity.set_params(
             **{
@@ -72,17 +68,11 @@ def score_once(dfg, X, never_queries, n_jobs):
     return matrices
 
 
-def on_matrices(dfg, selectors):
-    """Return the same reranker, reading its lists from X. Extra ones are named noise."""
-    rankers = [*dfg.rankers, ("noise1", TemplateRanker()), ("noise2", TemplateRanker())]
-    lists = [
-        (
-            name,
-            make_pipeline(select, clone(ranker).set_params(similarity="precomputed")),
-        )
-        for select, (name, ranker) in zip(selectors, rankers, strict=False)
-    ]
-    return clone(dfg).set_params(rankers=lists, n_jobs=None)
+def hits_of(results, names):
+    hits = [np.array([result.hits[1], result.hits[5]]) for result in results.values()]
+    return dict(zip([*names, "mean", "fused"], hits, strict=True)), results[
+        "fused"
+    ].queries
 
 
 def measure(setting, args):
@@ -110,15 +100,19 @@ def measure(setting, args):
         for g in np.unique(groups[queries])
     ]
     noise = list(np.random.default_rng(0).normal(size=(2, len(X), len(X))))
-    run = partial(cross_validate_lists, partial(on_matrices, dfg), y=y, groups=groups)
+
+    def run(matrices, cv):
+        model = clone(dfg).set_params(rankers="precomputed", n_jobs=None)
+        names = [*dict(dfg.rankers), "noise1", "noise2"][: len(matrices)]
+        return hits_of(
+            evaluate(model, np.hstack(matrices), y, groups=groups, cv=cv), names
+        )
+
     return {
-        "halves": (
-            {n: np.array([r.hits[1], r.hits[5]]) for n, r in halves.items()},
-            halves["fused"].queries,
-        ),
-        "ten splits": run(matrices, splits=shuffled),
-        "all against all": run(matrices, splits=one_out),
-        "noise": run(matrices + noise, splits=shuffled),
+        "halves": hits_of(halves, dict(dfg.rankers)),
+        "ten splits": run(matrices, shuffled),
+        "all against all": run(matrices, one_out),
+        "noise": run(matrices + noise, shuffled),
     }
 
 

@@ -18,7 +18,10 @@ def measure(args):
     queries = np.flatnonzero((np.diff(sizes, axis=0) > 0).all(axis=0))
     model = make_protfold_dfg(model=args.model, device=args.device, n_jobs=args.n_jobs)
     model.set_params(
-        dfg__weights=[1, 4], dfg__n_candidates=500, dfg__alignment__pooling="max"
+        esm__layers=args.layer or "auto",
+        dfg__weights=[1, 4],
+        dfg__n_candidates=500,
+        dfg__temperature=None,
     )
     # Each domain is its own class, so no label can enter.
     model.fit([protein.sequence for protein in data.data], levels[0])
@@ -37,8 +40,12 @@ def measure(args):
 
 
 def main():
-    args = make_parser(__doc__).parse_args()
-    results, odd = cached(lambda: measure(args), "scop40", args.model)
+    parser = make_parser(__doc__)
+    parser.add_argument(
+        "--layer", type=int, help="use this layer alone, which is quicker"
+    )
+    args = parser.parse_args()
+    results, odd = cached(lambda: measure(args), "scop40", args.model, args.layer)
     rows = [
         [
             name,

@@ -8,7 +8,6 @@ from benchmarks._common import cached, is_even, make_parser, show, with_interval
 from skfold.datasets import fetch_scope
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
-from skfold.neural import FoldEncoder
 from skfold.recipes import make_protfold_dfg
 from skfold.similarity import FoldProjectionScorer
 
@@ -16,8 +15,8 @@ from skfold.similarity import FoldProjectionScorer
 def main():
     args = make_parser(__doc__).parse_args()
     data = fetch_scope()
+    # On the tuning queries a FoldEncoder trained here gets no weight, so it is left out.
     model = make_protfold_dfg(
-        FoldEncoder(),
         scoring=FoldProjectionScorer(),
         model=args.model,
         device=args.device,

@@ -103,6 +103,7 @@ def shortlist_loss(args):
     fusion = FusionReranker(
         library.ranker.rankers, weights=library.ranker.weights_, n_jobs=args.n_jobs
     )
+    fusion.set_params(temperature=library.ranker.temperature_)
     fusion.fit(templates, recognizer.classes_[library.entry_folds])
     return [
         fusion.set_params(n_candidates=n).score(queries, y[rows]) for n in (200, None)

@@ -38,7 +38,7 @@ _PROTOTYPES = {
 _TEMPLATES = {
     "residue_mean": "f width",
     "projection": "f width projected",
-    "list_weights": "f lists",
+    "fusion": "f fusion",
     "template_ids": "U templates",
     "template_groups": "i templates",
     "template_bounds": "i bounds",
@@ -91,7 +91,7 @@ def _check(header: dict[str, Any], arrays: Arrays) -> None:
     if header["format"] != "skfold" or not all(isinstance(name, str) for name in names):
         raise ValueError("its header is wrong")
     has_templates = not arrays.keys().isdisjoint(_TEMPLATES)
-    sizes = {"shares": 3, "lists": 3, "features": 17 if has_templates else 10}
+    sizes = {"shares": 3, "fusion": 4, "features": 17 if has_templates else 10}
     for name, layout in (
         _PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES
     ).items():

@@ -20,7 +20,7 @@ from skfold.similarity import Alignment, ColumnScorer, EmbeddingScorer
 
 Arrays = dict[str, np.ndarray]
 
-LISTS = ("encoder", "pooled", "alignment")
+LISTS = ("pooled", "alignment", "encoder")
 N_CANDIDATES = 200
 
 
@@ -115,6 +115,7 @@ class Library:
         rows = slice(*a["template_bounds"][number : number + 2])
         return Protein(
             a["template_letters"][rows].tobytes().decode(),
+            superfamily=a["template_groups"][number],
             embedding=a["template_residues"][rows],
             pooled=a["template_pooled"][number],
         )
@@ -125,16 +126,16 @@ class Library:
         templates = [self.template(i) for i in range(len(self.entry_groups))]
         encoder = FrozenEstimator(_Encoder(self.arrays).fit(templates[:1]))
         dfg = make_protfold_dfg(encoder, scoring=_Projected())["dfg"]
-        dfg.set_params(weights=self.arrays["list_weights"], n_candidates=N_CANDIDATES)
+        *weights, temperature = self.arrays["fusion"]
+        dfg.set_params(
+            weights=weights, temperature=temperature, n_candidates=N_CANDIDATES
+        )
         return dfg.fit(templates, self.entry_folds)
-
-    @property
-    def _kernel(self) -> Any:
-        return self.ranker.named_lists_.alignment.named_lists_.similarity
 
     def align(self, protein: Protein, number: int) -> Alignment:
         """Align a query with a template."""
-        return self._kernel.align(self.project(protein), self.template(number))
+        kernel = self.ranker.named_lists_.alignment
+        return kernel.align(self.project(protein), self.template(number))
 
     def segment(self, proteins: list[Protein]) -> list[list[tuple[int, int]]]:
         """Return the (start, stop) of each protein's domains."""
@@ -163,8 +164,7 @@ class Library:
         views.append(by_fold)
         lists = {}
         if self.has_templates:
-            projected = [self.project(protein) for protein in proteins]
-            lists = list_scores(self.ranker, projected)
+            lists = list_scores(self.ranker, [self.project(p) for p in proteins])
             entries = lists.pop("fused")
             del lists["mean"]
             # PageRank's scores shrink as the graph grows; z-scores do not, and a tenth
@@ -185,8 +185,6 @@ class Library:
             own, rivals = view[is_best], np.where(is_best, -np.inf, view)
             features += [own, own - rivals.max(axis=1)]
         if self.has_templates:
-            raw = self._kernel.score_candidates(
-                projected, entries.argmax(axis=1)[:, None]
-            )
-            features.append(np.log(raw[:, 0] + 0.01))
+            # Alignment scores span orders of magnitude.
+            features.append(np.log(np.maximum(views[2][is_best], 0) + 0.01))
         return Scores(scores, np.column_stack(features), entries, lists)

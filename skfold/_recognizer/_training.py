@@ -27,7 +27,7 @@ from skfold._recognizer._library import (
     standardised,
 )
 from skfold.neural import FoldEncoder, PooledNetwork
-from skfold.ranking._fusion import learn_weights
+from skfold.ranking._pooling import TEMPERATURES, learn_fusion
 from skfold.ranking._shortlist import standardize
 from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
 
@@ -35,8 +35,8 @@ from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
 _MIN_FOR_PROJECTION = 2000
 _MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 500
 _N_DECOYS = 100
-# Alignment leads until held-out proteins say otherwise.
-_FIRST_WEIGHTS = np.array([0.3, 0.1, 0.6])
+# The lists' weights and the temperature, until held-out proteins say otherwise.
+_FIRST_FUSION = np.array([0.1, 0.6, 0.3, 0.3])
 
 
 class Labelled(NamedTuple):
@@ -70,18 +70,25 @@ def build_library(
     decoys = annotate(
         ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
     )
-    weights, kinds = list[np.ndarray](), list[int]()
+    fusions, kinds = list[np.ndarray](), list[int]()
     features, right, gaps, places = [], [], [], []
-    while len(weights) < _MAX_ROUNDS and len(kinds) < _ENOUGH_QUERIES + len(
-        weights
-    ) * len(decoys):
+    while (
+        len(fusions) < _MAX_ROUNDS and len(kinds) - kinds.count(DECOY) < _ENOUGH_QUERIES
+    ):
         held, kind = hold_out(data.folds, data.groups, 0.1, rng)
         twin = _train(data.take(np.flatnonzero(~held)), decoys, templates, training)
         rows = _balance(np.flatnonzero(held), kind, data.groups, rng)
         tested = data.take(rows)
-        weights.append(_learn_weights(twin, data.take(rows[kind[rows] < NEW_LABEL])))
+        fusions.append(
+            _learn_fusion(
+                twin, data.take(rng.permutation(rows[kind[rows] < NEW_LABEL])[:400])
+            )
+        )
         if templates:
-            twin.ranker.weights_ = weights[-1]
+            twin.ranker.weights_, twin.ranker.temperature_ = (
+                fusions[-1][:-1],
+                fusions[-1][-1],
+            )
         queries = [*tested.proteins, *decoys]
         truths = np.append(tested.folds, np.full(len(decoys), -1))
         kinds += [*kind[rows], *[DECOY] * len(decoys)]
@@ -112,7 +119,7 @@ def build_library(
     )
     arrays["shares"] = np.array([ceiling, *fit_runners_up(gaps, places)])
     if templates:
-        arrays["list_weights"] = np.mean(weights, axis=0)
+        arrays["fusion"] = np.mean(fusions, axis=0)
     return Library(arrays)
 
 
@@ -130,20 +137,22 @@ def _balance(
     )
 
 
-def _learn_weights(twin: Library, known: Labelled) -> np.ndarray:
+def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
     if not twin.has_templates or len(known.folds) < 30:
-        return _FIRST_WEIGHTS
-    lists = twin.score(known.proteins[-400:]).lists
+        return _FIRST_FUSION
+    lists = twin.score(known.proteins).lists
     candidates = np.argsort(-lists[LISTS[0]], axis=1, kind="stable")[:, :N_CANDIDATES]
     scores = np.array(
         [np.take_along_axis(lists[name], candidates, axis=1) for name in LISTS]
     )
-    relevant = (
-        twin.arrays["folds"][twin.entry_folds[candidates]] == known.folds[-400:, None]
+    learned = learn_fusion(
+        standardize(scores),
+        twin.arrays["folds"][twin.entry_folds[candidates]],
+        twin.entry_groups[candidates],
+        known.folds,
+        TEMPERATURES,
     )
-    found = relevant.any(axis=1)
-    weights = learn_weights(standardize(scores[:, found]), relevant[found])
-    return weights / weights.sum() if weights.any() else _FIRST_WEIGHTS
+    return _FIRST_FUSION if learned is None else np.append(*learned)
 
 
 def _layers(encoder: FoldEncoder) -> list[np.ndarray]:
@@ -178,7 +187,7 @@ def _train(
     arrays["decoy"] = unit_rows(standardised(arrays, decoys).mean(axis=0))
     if templates:
         arrays |= _pack_templates(data, training["random_state"])
-        arrays |= {"template_groups": group_numbers, "list_weights": _FIRST_WEIGHTS}
+        arrays |= {"template_groups": group_numbers, "fusion": _FIRST_FUSION}
     return Library(arrays)
 
 

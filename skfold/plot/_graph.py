@@ -97,7 +97,10 @@ class FusionGraphDisplay(Display):
             np.argsort(-dfg._fuse(shortlist)[0], kind="stable"),
         )
         graph = fusion_graph(
-            common_scale(lists), dfg.closure, weights=dfg.weights_, edges=dfg.edges
+            common_scale(dfg._standardized(shortlist)[:, 0]),
+            dfg.closure,
+            weights=dfg.weights_,
+            edges=dfg.edges,
         )
         best = np.argsort(-lists, axis=1, kind="stable")[:, :top]
         nodes = order[np.isin(order, [order[0], *best.ravel()])]

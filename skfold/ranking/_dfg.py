@@ -13,19 +13,18 @@ from skfold.graph import dfg_scores
 from skfold.graph._dfg import CHOICES, MAX_NODES
 from skfold.graph._links import MAX_ITER
 from skfold.ranking._fusion import WeightedReranker
-from skfold.ranking._shortlist import Shortlist, standardize
+from skfold.ranking._shortlist import Shortlist
 
 _OFFSET = 20.0
 
 
 def common_scale(scores: np.ndarray) -> np.ndarray:
-    """Return z-scores, moved well above zero.
+    """Move z-scores well above zero.
 
     The graph divides each list by its norms. Far from zero those are nearly the same
     for all lists, so a hit that stands out in its list keeps its lead.
     """
-    scaled = standardize(scores)
-    return scaled + max(_OFFSET, -scaled.min())
+    return scores + max(_OFFSET, -scores.min())
 
 
 class DFGPageRankReranker(WeightedReranker):
@@ -45,6 +44,10 @@ class DFGPageRankReranker(WeightedReranker):
         The weight of each list. They are learned from the lists' scores for training
         proteins whose superfamily is held out, so that a weak list does no harm. None
         gives equal weights.
+    temperature : float, "learned" or None, default=None
+        Pool each label's candidates by log-sum-exp at this temperature, in standard
+        deviations, so that several fair hits can beat one good one. The n candidates of
+        one group count as the square root of n. None leaves each template to itself.
     n_candidates : int or None, default=200
         How many templates the graph holds, at most 5,000. The rest follow in the first
         list's order.
@@ -67,6 +70,8 @@ class DFGPageRankReranker(WeightedReranker):
         The fitted rankers, by name.
     weights_ : ndarray of shape (n_lists,)
         The weights, summing to one.
+    temperature_ : float or None
+        The temperature.
 
     Examples
     --------
@@ -86,6 +91,7 @@ class DFGPageRankReranker(WeightedReranker):
         closure: str = "per_list",
         *,
         weights: ArrayLike | str | None = "learned",
+        temperature: float | str | None = None,
         n_candidates: int | None = 200,
         edges: str = "kl",
         start: str = "uniform",
@@ -96,6 +102,7 @@ class DFGPageRankReranker(WeightedReranker):
         self.rankers = rankers
         self.closure = closure
         self.weights = weights
+        self.temperature = temperature
         self.n_candidates = n_candidates
         self.edges = edges
         self.start = start
@@ -113,7 +120,9 @@ class DFGPageRankReranker(WeightedReranker):
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
         options = {name: getattr(self, name) for name in (*CHOICES, "max_iter")}
         fused = np.full(shortlist.templates.shape, np.nan)
-        for lists, out in zip(shortlist.scores.swapaxes(0, 1), fused, strict=True):
+        for lists, out in zip(
+            self._standardized(shortlist).swapaxes(0, 1), fused, strict=True
+        ):
             if (allowed := ~np.isnan(lists[0])).any():
                 scaled = common_scale(lists[:, allowed])
                 out[allowed] = dfg_scores(scaled, weights=self.weights_, **options)

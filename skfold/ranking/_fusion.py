@@ -7,52 +7,39 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from skfold._crossfit import Training
-from skfold._validation import check_choice
+from skfold._validation import check_choice, check_number
 from skfold.graph._dfg import check_weights
 from skfold.ranking._base import Examples, MultiListRanker
+from skfold.ranking._pooling import (
+    NO_POOLING,
+    TEMPERATURES,
+    group_discounts,
+    learn_fusion,
+    lift,
+)
 from skfold.ranking._shortlist import Shortlist, standardize
 
 # A handful of weights needs no more.
 _MAX_QUERIES = 600
-_RIDGE = 1.0
 _RECIPROCAL_RANK_OFFSET = 60
-
-
-def learn_weights(scores: np.ndarray, relevant: np.ndarray) -> np.ndarray:
-    """Find the weights under which a softmax of the sum most often draws a right template.
-
-    ``scores`` is ``(n_lists, n_queries, n_candidates)``, and each query has a relevant
-    candidate. No weight is negative, so that of a useless list goes to zero.
-    """
-    allowed, features = ~np.isnan(scores[0]), np.nan_to_num(scores)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = _RIDGE * weights @ weights, 2 * _RIDGE * weights
-        fused = np.tensordot(weights, features, 1)
-        for sign, mask in ((1, allowed), (-1, relevant)):
-            logits = np.where(mask, fused, -np.inf)
-            total = logsumexp(logits, axis=1, keepdims=True)
-            value += sign * total.sum()
-            gradient += sign * np.tensordot(features, np.exp(logits - total), 2)
-        return value, gradient
-
-    start = np.full(len(scores), 1 / len(scores))
-    bounds = [(0, None)] * len(scores)
-    return minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
 
 
 class WeightedReranker(MultiListRanker):
     """A reranker with a weight for each list: equal, given or learned."""
 
     weights: Any
+    temperature: Any
 
     def _check_params(self, training: Training, n_lists: int) -> None:
         super()._check_params(training, n_lists)
+        self.temperature_ = None if self.temperature == "learned" else self.temperature
+        if self.temperature_ is not None:
+            check_number("temperature", self.temperature, 1e-6)
+        elif self.temperature and not isinstance(self.weights, str):
+            raise ValueError("temperature='learned' needs weights='learned'.")
         if isinstance(self.weights, str):
             check_choice("weights", self.weights, ("learned",))
             self.weights_ = check_weights(None, n_lists)
@@ -64,25 +51,41 @@ class WeightedReranker(MultiListRanker):
         self.weights_ = check_weights(weights, n_lists)
 
     def _learn(self, training: Training, examples: Examples) -> None:
-        if not isinstance(self.weights, str) or len(self.weights_) == 1:
+        known = training.named_groups is not None
+        self._groups = training.groups if known else np.arange(len(training.y))
+        pools = self.temperature == "learned"
+        if not isinstance(self.weights, str) or not (pools or len(self.weights_) > 1):
             return
-        rows = training.queries(_MAX_QUERIES)
-        if len(rows):
+        learned = None
+        if len(rows := training.queries(_MAX_QUERIES)):
             scores, templates = examples(rows)
-            relevant = training.labels[templates] == training.labels[rows, None]
-            relevant &= ~np.isnan(scores[0])
-            if (useful := relevant.any(axis=1)).any():
-                weights = learn_weights(
-                    standardize(scores[:, useful]), relevant[useful]
-                )
-                if weights.any():
-                    self.weights_ = weights / weights.sum()
-                return
-        warnings.warn(
-            "The lists get equal weights: no training protein has a candidate of its "
-            "label in another group to learn from.",
-            UserWarning,
-            stacklevel=2,
+            learned = learn_fusion(
+                standardize(scores),
+                training.labels[templates],
+                self._groups[templates],
+                training.labels[rows],
+                TEMPERATURES if pools else NO_POOLING,
+            )
+        if learned is None:
+            warnings.warn(
+                "The lists get equal weights: none finds a training protein's label in "
+                "another group, so there is nothing to learn from.",
+                UserWarning,
+                stacklevel=2,
+            )
+        else:
+            self.weights_ = learned[0]
+            self.temperature_ = learned[1] if pools else self.temperature_
+
+    def _standardized(self, shortlist: Shortlist) -> np.ndarray:
+        """Return the lists' z-scores, each label lifted by what pooling their mean adds."""
+        scores = standardize(shortlist.scores)
+        if self.temperature_ is None:
+            return scores
+        mean = np.einsum("k,kqc->qc", self.weights_, scores)
+        discounts = group_discounts(self._groups[shortlist.templates], ~np.isnan(mean))
+        return scores + lift(
+            mean, self._labels[shortlist.templates], self.temperature_, discounts
         )
 
 
@@ -100,6 +103,10 @@ class FusionReranker(WeightedReranker):
         Average each list's z-scores, or its ``1 / (60 + rank)``.
     weights : array-like of shape (n_lists,) or "learned", default=None
         The weight of each list; by default all alike.
+    temperature : float, "learned" or None, default=None
+        Pool each label's candidates by log-sum-exp at this temperature, in standard
+        deviations, so that several fair hits can beat one good one. The n candidates of
+        one group count as the square root of n. None leaves each template to itself.
     n_candidates : int or None, default=200
         How many templates the other lists score. The rest follow in the first's order.
     n_jobs : int, default=None
@@ -113,6 +120,8 @@ class FusionReranker(WeightedReranker):
         The fitted rankers, by name.
     weights_ : ndarray of shape (n_lists,)
         The weights, summing to one.
+    temperature_ : float or None
+        The temperature.
 
     Examples
     --------
@@ -131,12 +140,14 @@ class FusionReranker(WeightedReranker):
         method: str = "mean",
         *,
         weights: ArrayLike | str | None = None,
+        temperature: float | str | None = None,
         n_candidates: int | None = 200,
         n_jobs: int | None = None,
     ) -> None:
         self.rankers = rankers
         self.method = method
         self.weights = weights
+        self.temperature = temperature
         self.n_candidates = n_candidates
         self.n_jobs = n_jobs
 
@@ -144,13 +155,11 @@ class FusionReranker(WeightedReranker):
         check_choice("method", self.method, ("mean", "rrf"))
         super()._check_params(training, n_lists)
 
-    def _scale(self, scores: np.ndarray) -> np.ndarray:
-        if self.method == "mean":
-            return standardize(scores)
-        ranks = rankdata(np.nan_to_num(-scores, nan=np.inf), axis=-1)
-        return np.where(np.isnan(scores), np.nan, 1 / (_RECIPROCAL_RANK_OFFSET + ranks))
-
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
-        return (self.weights_[:, None, None] * self._scale(shortlist.scores)).sum(
-            axis=0
-        )
+        scores = self._standardized(shortlist)
+        if self.method == "rrf":
+            ranks = rankdata(np.nan_to_num(-scores, nan=np.inf), axis=-1)
+            scores = np.where(
+                np.isnan(scores), np.nan, 1 / (_RECIPROCAL_RANK_OFFSET + ranks)
+            )
+        return (self.weights_[:, None, None] * scores).sum(axis=0)

@@ -9,7 +9,8 @@ import numpy as np
 from skfold._crossfit import Training
 from skfold._validation import check_choice, check_number
 from skfold.ranking._base import BaseRanker
-from skfold.ranking._shortlist import Shortlist, best_by_class, standardize
+from skfold.ranking._pooling import lift
+from skfold.ranking._shortlist import Shortlist, standardize
 from skfold.similarity import AlignmentKernel
 
 
@@ -67,9 +68,6 @@ class TemplateRanker(BaseRanker):
         if self.pooling == "max":
             return shortlist.scores[0]
         scores = standardize(shortlist.scores[0])
-        labels = self._labels[shortlist.templates]
-        best = best_by_class(scores, labels, len(self.classes_))
-        cells = np.arange(len(scores))[:, None] * best.shape[1] + labels
-        terms = np.nan_to_num(np.exp((scores - best.ravel()[cells]) / self.temperature))
-        totals = np.bincount(cells.ravel(), terms.ravel())[cells]
-        return scores + self.temperature * np.log(np.maximum(totals, 1))
+        return scores + lift(
+            scores, self._labels[shortlist.templates], self.temperature
+        )

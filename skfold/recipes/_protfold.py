@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -80,13 +82,15 @@ def make_protfold_dfg(
 ) -> Pipeline:
     """Make the most accurate pipeline: ESM-2 embeddings, aligned and pooled, under DFG.
 
-    With no argument it takes bare sequences and uses no outside labels.
+    With no argument it takes bare sequences and uses no outside labels. The mean
+    embedding picks the candidates; the weights and the pooling of each fold are learned.
 
     Parameters
     ----------
     encoder : transformer, default=None
-        A ``FoldEncoder``, whose cosine joins the lists and picks the candidates. One that
-        is fitted or frozen stays so; an unfitted one trains on the templates.
+        A ``FoldEncoder``, whose cosine joins the lists. An unfitted one trains on the
+        templates. One that is fitted or frozen stays so, and adds one more list: the
+        likeness of two proteins' probabilities over its training folds.
     scoring : "embedding" or ColumnScorer, default="embedding"
         The alignment's scorer, such as a fitted ``FoldProjectionScorer``.
     model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
@@ -110,15 +114,19 @@ def make_protfold_dfg(
     >>> model.fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    kernel = AlignmentKernel(freeze_if_fitted(scoring), normalize="geometric")
-    rankers = [
-        ("pooled", TemplateRanker(VectorSimilarity(EmbeddingPooler()))),
-        ("alignment", TemplateRanker(kernel, "logsumexp")),
-    ]
+    lists = {
+        "pooled": VectorSimilarity(EmbeddingPooler()),
+        "alignment": AlignmentKernel(freeze_if_fitted(scoring), normalize="geometric"),
+    }
     if encoder is not None:
-        similarity = VectorSimilarity(freeze_if_fitted(encoder))
-        rankers.insert(0, ("encoder", TemplateRanker(similarity)))
-    dfg = DFGPageRankReranker(rankers, n_jobs=n_jobs)
+        encoder = freeze_if_fitted(encoder)
+        lists["encoder"] = VectorSimilarity(encoder)
+    if isinstance(encoder, FrozenEstimator) and isinstance(
+        encoder.estimator, FoldEncoder
+    ):
+        folds = copy.copy(encoder.estimator).set_params(output="folds")
+        lists["folds"] = VectorSimilarity(FrozenEstimator(folds))
+    dfg = DFGPageRankReranker(list(lists.items()), temperature="learned", n_jobs=n_jobs)
     return Pipeline([("esm", ESMAnnotator(model, device=device)), ("dfg", dfg)])
 
 

@@ -45,10 +45,7 @@ def test_fitted_encoder_is_frozen(folds, annotated):
     model = make_protfold_dfg(encoder, model=MODEL).fit(
         folds.data[:16], folds.target[:16]
     )
-    assert (
-        model["dfg"].named_lists_.encoder.named_lists_.similarity.vectorizer_.estimator
-        is encoder
-    )
+    assert model["dfg"].named_lists_.encoder.vectorizer_.estimator is encoder
 
 
 def test_sequence_fusion_reaches_24_percent_on_the_halves(lindahl):
