@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._embeddings import unit_rows
 
 _STEP = 10
 _MIN_LENGTH, _MAX_LENGTH = 40, 1200
-# What a cut must gain, in residues times cosine.
-CUT_COST = 22.0
+# What a cut must gain, in residues that match a prototype as a typical domain would at best.
+CUT_COST = 20.0
 
 
 def find_segments(
@@ -17,7 +16,7 @@ def find_segments(
 ) -> list[tuple[int, int]]:
     """Return the (start, stop) of each segment, from ``(length, d)`` residue vectors.
 
-    A segment is worth its length times the best cosine of its mean with a prototype.
+    A segment is worth the best dot product of its vectors' sum with a prototype.
     The best tiling, less the cost of its cuts, is found by dynamic programming.
     """
     length = len(vectors)
@@ -29,10 +28,8 @@ def find_segments(
         starts = np.flatnonzero(
             (sizes >= min(_MIN_LENGTH, length)) & (sizes <= _MAX_LENGTH)
         )
-        means = unit_rows(sums[stop] - sums[starts]).astype(np.float32)
-        totals = (
-            best[starts] + sizes[starts] * (means @ prototypes.T).max(axis=1) - cut_cost
-        )
+        stretches = (sums[stop] - sums[starts]).astype(np.float32)
+        totals = best[starts] + (stretches @ prototypes.T).max(axis=1) - cut_cost
         best[stop], came_from[stop] = totals.max(), starts[totals.argmax()]
     segments, stop = [], len(edges) - 1
     while stop:

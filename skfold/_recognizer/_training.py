@@ -227,8 +227,11 @@ def _train_segmenter(data: Labelled, training: dict[str, Any]) -> Arrays:
     )
     weight, bias = _layers(encoder)
     weight = weight / encoder.network_.scale_
+    bias = bias - weight @ encoder.network_.mean_
+    # A typical domain's vector gets unit length, which is the scale of a cut's cost.
+    typical = np.median([np.linalg.norm(weight @ p.pooled + bias) for p in means])
     return {
-        "segment_weight": weight,
-        "segment_bias": bias - weight @ encoder.network_.mean_,
+        "segment_weight": weight / typical,
+        "segment_bias": bias / typical,
         "segment_prototypes": encoder.prototypes_.astype(np.float16),
     }
