@@ -35,6 +35,8 @@ from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
 _MIN_FOR_PROJECTION = 2000
 _MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 500
 _N_DECOYS = 100
+# Fewer than FoldEncoder's own, since five or more encoders are trained.
+_N_EPOCHS = 12
 # The lists' weights and the temperature, until held-out proteins say otherwise.
 _FIRST_FUSION = np.array([0.1, 0.6, 0.3, 0.3])
 
@@ -65,7 +67,7 @@ def build_library(
     Its ``folds`` and ``groups`` are still numbers.
     """
     rng = np.random.default_rng(seed)
-    training["random_state"] = seed
+    training |= {"random_state": seed, "n_epochs": _N_EPOCHS}
     sample = data.take(rng.permutation(len(data.folds))[:_N_DECOYS]).proteins
     decoys = annotate(
         ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]

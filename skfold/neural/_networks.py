@@ -60,7 +60,7 @@ class PooledNetwork(Network):
     FoldEncoder(network=PooledNetwork(n_hidden=0))
     """
 
-    n_epochs = 12
+    n_epochs = 30
     batch_size = 128
     learning_rate = 2e-3
 

@@ -12,7 +12,7 @@ from skfold.ranking._shortlist import best_by_class
 
 # Temperatures to try, in units of log-odds, and one that is as good as the maximum.
 TEMPERATURES, NO_POOLING = (0.4, 1, 2, 4), (0.1,)
-_RIDGE = 0.1
+_RIDGE = 0.5
 # Added to the true label's probability, so that hopeless queries do not set the weights.
 _FLOOR = 0.3
 
