@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-
 _STEP = 10
 _MIN_LENGTH, _MAX_LENGTH = 40, 1200
 # What a cut must gain, in residues that match a prototype as a typical domain would at best.

@@ -125,7 +125,8 @@ def _parse_table(
             with within(f"line {number}"):
                 if len(cells) != width:
                     raise ValueError(
-                        f"it has {len(cells)} columns, not {width}: it is cut off, or columns= is wrong"
+                        f"it has {len(cells)} columns, not {width}: it is cut off, "
+                        "or columns= is wrong"
                     )
                 if is_standard and not _looks_standard(cells):
                     raise ValueError(

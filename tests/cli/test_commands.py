@@ -87,8 +87,10 @@ def test_every_recipe_is_offered():
 )
 def test_evaluate_recipe(capsys, options):
     Path("msas").mkdir()
-    for protein in DATA.data:
-        write_fasta(f"msas/{protein.id}.a3m", [protein, protein])
+    for protein, fold in zip(DATA.data, DATA.target, strict=True):
+        # Only with the MSAs can SOFM-Top tell these folds apart.
+        hit = Protein("WCH"[int(fold[1])] * len(protein), "hit")
+        write_fasta(f"msas/{protein.id}.a3m", [protein, hit])
     assert main(["evaluate", *write_labelled(), "--json", "--recipe", *options]) == 0
     assert json.loads(capsys.readouterr().out)["rankers"]["fused"]["top1"] > 0.7
 
