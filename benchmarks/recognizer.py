@@ -7,7 +7,7 @@ from sklearn.utils import Bunch
 
 from benchmarks._common import cached, is_even, make_parser, percent, show
 from skfold import FoldRecognizer
-from skfold._recognizer._calibration import hold_out, mix_weights
+from skfold._recognizer._calibration import hold_out, mix_weights, thin_groups
 from skfold._storage import cache_home
 from skfold.datasets import fetch_scope
 from skfold.metrics import expected_calibration_error
@@ -56,12 +56,7 @@ def held_out():
     # An automated match may belong to the held-out family, so it is on neither side.
     unclear = automated & np.isin(groups, groups[in_family])
     kinds[in_family], held = 3, (held | in_family) & ~unclear
-    rows = rng.permutation(np.flatnonzero(held))
-    # A large superfamily that is held out whole must not stand for its kind.
-    turn = np.array(
-        [np.sum(groups[rows[:i]] == groups[row]) for i, row in enumerate(rows)]
-    )
-    rows = rows[(turn < 5) | (kinds[rows] == 0)]
+    rows = thin_groups(rng.permutation(np.flatnonzero(held)), kinds, groups)
     return Bunch(
         data=data, train=np.flatnonzero(~held & ~unclear), rows=rows, kinds=kinds[rows]
     )

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, softmax
@@ -12,6 +15,15 @@ from skfold._embeddings import mean_and_scale
 KNOWN_GROUP, NEW_GROUP, NEW_LABEL, DECOY = range(4)
 # The share of each kind of query that the confidence is calibrated for.
 MIX = np.array([0.6, 0.2, 0.2, 0.05])
+
+
+class Outcome(NamedTuple):
+    """How a twin did on one held-out query."""
+
+    kind: int
+    features: np.ndarray
+    gaps: np.ndarray  # the other folds' scores less the best's, falling
+    place: int  # of the true fold, from 0; -1 if the twin lacks it
 
 
 def hold_out(
@@ -40,6 +52,30 @@ def hold_out(
     return held, np.where(np.isin(labels, labels[~held]), kinds, NEW_LABEL)
 
 
+def thin_groups(rows: np.ndarray, kinds: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Keep five rows of a group that is held out whole, lest it stand for its kind."""
+    turns = [np.sum(groups[rows[:i]] == groups[row]) for i, row in enumerate(rows)]
+    return rows[(np.array(turns) < 5) | (kinds[rows] == KNOWN_GROUP)]
+
+
+def calibrate(outcomes: list[Outcome]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ``coefficients`` and ``shares`` that ``confidences`` takes."""
+    right = np.array([outcome.place == 0 for outcome in outcomes])
+    ceiling = 1 - 1 / (right.sum() + 2)
+    if right.sum() < 10:
+        warnings.warn(
+            f"Only {right.sum()} held-out proteins were recognised, so the confidence is "
+            f"rough, and at most {ceiling:.2f}. Give each label more proteins.",
+            UserWarning,
+            stacklevel=4,
+        )
+    features = np.array([outcome.features for outcome in outcomes])
+    kinds = np.array([outcome.kind for outcome in outcomes])
+    wrong = [o for o in outcomes if o.place != 0 and o.kind != DECOY]
+    shares = np.array([ceiling, *fit_runners_up(wrong)])
+    return fit_confidence(features, right, kinds), shares
+
+
 def mix_weights(kinds: np.ndarray) -> np.ndarray:
     """Weigh queries so that their kinds count as in ``MIX``; the mean weight is one."""
     weights = MIX[kinds] / np.bincount(kinds)[kinds]
@@ -63,23 +99,20 @@ def fit_confidence(
     return np.append(slopes, model.intercept_[0] - slopes @ mean)
 
 
-def fit_runners_up(gaps: list[np.ndarray], places: list[int]) -> tuple[float, float]:
+def fit_runners_up(wrong: list[Outcome]) -> tuple[float, float]:
     """Learn, from wrong best folds, how the rest of the probability is spread.
 
-    ``gaps`` holds the other folds' scores less the best's, and ``places`` the right one's
-    place among them, or -1. Returns a softmax's sharpness, and the share that they get.
+    Returns the sharpness of a softmax over the other folds, and the share that they get.
     """
-    known = [
-        (gap, place) for gap, place in zip(gaps, places, strict=True) if place >= 0
-    ]
+    known = [outcome for outcome in wrong if outcome.place > 0]
 
     def loss(power: float) -> float:
+        fit = sum(log_softmax(10**power * o.gaps)[o.place - 1] for o in known)
         # The pull toward 10 decides when there is little to learn from.
-        fit = sum(log_softmax(10**power * gap)[place] for gap, place in known)
         return (power - 1) ** 2 - fit
 
     power = minimize_scalar(loss, bounds=(-1, 3), method="bounded").x
-    return 10**power, (len(known) + 1) / (len(places) + 2)
+    return 10**power, (len(known) + 1) / (len(wrong) + 2)
 
 
 def confidences(

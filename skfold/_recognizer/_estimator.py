@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,6 +28,12 @@ from skfold.annotate._esm import DEFAULT_MODEL
 PRETRAINED = Path(__file__).with_name("scope.skfold")
 
 _CHUNK = 256
+
+
+class _Segment(NamedTuple):
+    query: str | int
+    start: int
+    protein: Protein
 
 
 class FoldRecognizer(ClassifierMixin, ProteinEstimator):
@@ -277,49 +283,35 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         check_number("top", top, 1, integer=True)
         check_number("threshold", self.threshold, 0, 1)
         proteins, annotator = self._start(X)
-        proteins, rows = annotator.transform(proteins), []
-        places = [
-            (i, *segment)
-            for i, segments in enumerate(self._library.segment(proteins))
-            for segment in segments
-        ]
-        for batch in gen_batches(len(places), _CHUNK):
-            domains = [proteins[i] for i, _, _ in places[batch]]
-            # The library knows domains on their own, so the parts are embedded again.
-            parts = {
-                n: proteins[i].sequence[start:stop]
-                for n, (i, start, stop) in enumerate(places[batch])
-                if stop - start < len(proteins[i])
-            }
-            for n, part in zip(
-                parts,
-                annotator.transform(list(parts.values())) if parts else [],
-                strict=True,
-            ):
-                domains[n] = part
-            scores, chances = self._score(domains)
-            for n, (i, start, stop) in enumerate(places[batch]):
-                name = i if proteins[i].id is None else proteins[i].id
-                for rank, fold in enumerate(
-                    np.argsort(-scores.folds[n], kind="stable")[:top], 1
-                ):
-                    row = {"query": name, "start": start + 1, "end": stop, "rank": rank}
-                    rows.append(
-                        row
-                        | self._describe(
-                            domains[n], start, scores, n, fold, chances[n, fold]
-                        )
-                    )
+        segments, rows = self._cut(proteins, annotator), []
+        for batch in gen_batches(len(segments), _CHUNK):
+            scores, chances = self._score(
+                [segment.protein for segment in segments[batch]]
+            )
+            for n, segment in enumerate(segments[batch]):
+                best = np.argsort(-scores.folds[n], kind="stable")[:top]
+                for rank, fold in enumerate(best, 1):
+                    row = {"query": segment.query, "start": segment.start + 1}
+                    row |= {"end": segment.start + len(segment.protein), "rank": rank}
+                    row |= self._describe(segment, scores, n, fold, chances[n, fold])
+                    rows.append(row)
         return rows
 
+    def _cut(self, proteins: list[Protein], annotator: ESMAnnotator) -> list[_Segment]:
+        proteins = annotator.transform(proteins)
+        segments = []
+        for i, ranges in enumerate(self._library.segment(proteins)):
+            parts = [proteins[i]]
+            if len(ranges) > 1:
+                # The library knows domains on their own, so the parts are embedded again.
+                parts = annotator.transform([str(proteins[i])[a:b] for a, b in ranges])
+            name = i if proteins[i].id is None else proteins[i].id
+            for (start, _), part in zip(ranges, parts, strict=True):
+                segments.append(_Segment(name, start, part))
+        return segments
+
     def _describe(
-        self,
-        domain: Protein,
-        offset: int,
-        scores: Scores,
-        n: int,
-        fold: int,
-        chance: float,
+        self, segment: _Segment, scores: Scores, n: int, fold: int, chance: float
     ) -> dict[str, Any]:
         library = self._library
         best = np.where(
@@ -334,7 +326,8 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             "call": "confident" if chance >= self.threshold else "uncertain",
         }
         if library.has_templates:
-            pairs = library.align(domain, int(best)).pairs + np.array([offset + 1, 1])
+            pairs = library.align(segment.protein, int(best)).pairs
+            pairs = pairs + np.array([segment.start + 1, 1])
             ends = pairs[[0, -1]].T.ravel().tolist() if len(pairs) else [None] * 4
             names = "query_start", "query_end", "template_start", "template_end"
             row["template"] = library.arrays["template_ids"][best].item() or None

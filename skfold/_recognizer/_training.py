@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from skfold._align import Packed
 from skfold._embeddings import pooled, residues, unit_rows
@@ -15,9 +13,10 @@ from skfold._protein import Protein
 from skfold._recognizer._calibration import (
     DECOY,
     NEW_LABEL,
-    fit_confidence,
-    fit_runners_up,
+    Outcome,
+    calibrate,
     hold_out,
+    thin_groups,
 )
 from skfold._recognizer._library import (
     LISTS,
@@ -69,78 +68,63 @@ def build_library(
     rng = np.random.default_rng(seed)
     training |= {"random_state": seed, "n_epochs": _N_EPOCHS}
     sample = data.take(rng.permutation(len(data.folds))[:_N_DECOYS]).proteins
-    decoys = annotate(
-        ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
-    )
-    fusions, kinds = list[np.ndarray](), list[int]()
-    features, right, gaps, places = [], [], [], []
-    while (
-        len(fusions) < _MAX_ROUNDS and len(kinds) - kinds.count(DECOY) < _ENOUGH_QUERIES
-    ):
-        held, kind = hold_out(data.folds, data.groups, 0.1, rng)
+    shuffled = ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
+    decoys = annotate(shuffled)
+    fusions, outcomes = [], list[Outcome]()
+    for _ in range(_MAX_ROUNDS):
+        held, kinds = hold_out(data.folds, data.groups, 0.1, rng)
         twin = _train(data.take(np.flatnonzero(~held)), decoys, templates, training)
-        rows = _balance(np.flatnonzero(held), kind, data.groups, rng)
-        tested = data.take(rows)
-        fusions.append(
-            _learn_fusion(
-                twin, data.take(rng.permutation(rows[kind[rows] < NEW_LABEL])[:400])
-            )
-        )
+        rows = _balance(np.flatnonzero(held), kinds, data.groups, rng)
+        known = data.take(rng.permutation(rows[kinds[rows] < NEW_LABEL])[:400])
         if templates:
+            fusions.append(_learn_fusion(twin, known))
             twin.ranker.weights_, twin.ranker.temperature_ = (
                 fusions[-1][:-1],
                 fusions[-1][-1],
             )
-        queries = [*tested.proteins, *decoys]
-        truths = np.append(tested.folds, np.full(len(decoys), -1))
-        kinds += [*kind[rows], *[DECOY] * len(decoys)]
-        for batch in gen_batches(len(queries), 256):
-            scores = twin.score(queries[batch])
-            features.append(scores.features)
-            for row, truth in zip(scores.folds, truths[batch], strict=True):
-                order = np.argsort(-row, kind="stable")
-                place = np.flatnonzero(twin.arrays["folds"][order] == truth)
-                right.append(place.tolist() == [0])
-                if not right[-1] and truth >= 0:
-                    gaps.append(row[order[1:]] - row[order[0]])
-                    places.append(place[0] - 1 if len(place) else -1)
-    del twin
-    ceiling = 1 - 1 / (sum(right) + 2)
-    if sum(right) < 10:
-        warnings.warn(
-            f"Only {sum(right)} held-out proteins were recognised, so the confidence is "
-            f"rough, and at most {ceiling:.2f}. Give each label more proteins.",
-            UserWarning,
-            stacklevel=3,
+        outcomes += _try_out(
+            twin, data.take(rows).proteins, data.folds[rows], kinds[rows]
         )
-    arrays = _train(data, decoys, templates, training).arrays | _train_segmenter(
-        data, training
-    )
-    arrays["confidence"] = fit_confidence(
-        np.vstack(features), np.array(right), np.array(kinds)
-    )
-    arrays["shares"] = np.array([ceiling, *fit_runners_up(gaps, places)])
+        outcomes += _try_out(
+            twin, decoys, np.full(len(decoys), -1), np.full(len(decoys), DECOY)
+        )
+        del twin
+        if sum(outcome.kind != DECOY for outcome in outcomes) >= _ENOUGH_QUERIES:
+            break
+    arrays = _train(data, decoys, templates, training).arrays
+    arrays |= _train_segmenter(data, training)
+    arrays["confidence"], arrays["shares"] = calibrate(outcomes)
     if templates:
         arrays["fusion"] = np.mean(fusions, axis=0)
     return Library(arrays)
+
+
+def _try_out(
+    twin: Library, proteins: list[Protein], folds: np.ndarray, kinds: np.ndarray
+) -> Iterator[Outcome]:
+    for start in range(0, len(proteins), 256):
+        scores = twin.score(proteins[start : start + 256])
+        for i, (row, features) in enumerate(
+            zip(scores.folds, scores.features, strict=True), start
+        ):
+            order = np.argsort(-row, kind="stable")
+            places = np.flatnonzero(twin.arrays["folds"][order] == folds[i])
+            place = places[0] if len(places) else -1
+            yield Outcome(kinds[i], features, row[order[1:]] - row[order[0]], place)
 
 
 def _balance(
     rows: np.ndarray, kinds: np.ndarray, groups: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Cap each kind of query, and the share of it that one held-out group supplies."""
-    rows = rng.permutation(rows)
-    turn = np.array(
-        [np.sum(groups[rows[:i]] == groups[row]) for i, row in enumerate(rows)]
-    )
-    rows = rows[(turn < 5) | (kinds[rows] == 0)]
+    rows = thin_groups(rng.permutation(rows), kinds, groups)
     return np.concatenate(
         [rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(3)]
     )
 
 
 def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
-    if not twin.has_templates or len(known.folds) < 30:
+    if len(known.folds) < 30:
         return _FIRST_FUSION
     lists = twin.score(known.proteins).lists
     candidates = np.argsort(-lists[LISTS[0]], axis=1, kind="stable")[:, :N_CANDIDATES]

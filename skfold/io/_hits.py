@@ -92,55 +92,54 @@ def _looks_standard(cells: list[str]) -> bool:
     return counts and not (len(cells) > 12 and cells[10].lstrip("0").isdigit())
 
 
+def _read_hit(
+    cells: list[str], width: int, places: list[int], is_standard: bool
+) -> Hit:
+    if len(cells) != width:
+        raise ValueError(
+            f"it has {len(cells)} columns, not {width}: it is cut off, or columns= is wrong"
+        )
+    if is_standard and not _looks_standard(cells):
+        raise ValueError("these are not the standard columns: pass columns=")
+    query, target, *numbers = (check_name(cells[i]) for i in places)
+    evalue, score = map(float, numbers)
+    if not (math.isfinite(evalue + score) and evalue >= 0):
+        raise ValueError(f"{evalue} and {score} are no E-value and score")
+    return query, target, evalue, score
+
+
 def _parse_table(
     lines: Iterable[Line], delimiter: str, names: Sequence[str] | None
 ) -> Iterator[Hit]:
     is_standard = names is None
     names = _STANDARD.split() if names is None else names
     if not (places := _locate(names)):
-        raise ValueError(
-            "columns must name the query, the target, the E-value and the score"
-        )
-    width, promised, is_report, titles = 0, 0, False, list[Line]()
+        raise ValueError("columns must name the query, target, E-value and score")
+    width = 0  # of the rows, once one has been read
+    promised, is_report = 0, False  # by BLAST's comments
+    titles: list[Line] = []
     for number, cells in split_rows(lines, delimiter):
         line = delimiter.join(cells)
-        if line[0] == "#":
-            if fields := re.match(r"#\s*Fields:(.*)", line, re.IGNORECASE):
-                names, is_standard, width = fields[1].split(","), False, 0
-                if not (places := _locate(names)):
-                    raise ValueError(
-                        f"line {number}: the fields lack an id, evalue or score"
-                    )
-            elif count := re.match(r"#\s*(\d{1,9}) hits found", line, re.IGNORECASE):
-                promised, is_report = promised + int(count[1]), True
+        if fields := re.match(r"#\s*Fields:(.*)", line, re.IGNORECASE):
+            names, is_standard, width = fields[1].split(","), False, 0
+            if not (places := _locate(names)):
+                raise ValueError(f"line {number}: the fields lack an id or a score")
+        elif count := re.match(r"#\s*(\d{1,9}) hits found", line, re.IGNORECASE):
+            promised, is_report = promised + int(count[1]), True
+        elif line[0] == "#" or line == "Search has CONVERGED!":
+            continue
         elif not width and (named := _locate(cells)):
             names, places, is_standard, titles = cells, named, False, []
         elif not width and len(cells) < len(names) and len(titles) < 10:
             titles.append((number, line))
-        elif cells != names and line != "Search has CONVERGED!":
+        elif cells != names:
             # Only a line without the table's delimiter can be the title of bare rows.
             if titles := [title for title in titles if delimiter in title[1]]:
                 break
             width = width or len(cells if is_standard else names)
             with within(f"line {number}"):
-                if len(cells) != width:
-                    raise ValueError(
-                        f"it has {len(cells)} columns, not {width}: it is cut off, "
-                        "or columns= is wrong"
-                    )
-                if is_standard and not _looks_standard(cells):
-                    raise ValueError(
-                        "these are not the standard columns: pass columns="
-                    )
-                query, target, evalue, score = (check_name(cells[i]) for i in places)
-                if not (
-                    math.isfinite(float(evalue) + float(score)) and float(evalue) >= 0
-                ):
-                    raise ValueError(
-                        f"{evalue!r} and {score!r} are no E-value and score"
-                    )
+                yield _read_hit(cells, width, places, is_standard)
             promised -= 1
-            yield query, target, float(evalue), float(score)
     if titles:
         raise ValueError(
             f"line {titles[0][0]}, {titles[0][1][:30]!r}, is no hit of {len(names)} "
@@ -148,5 +147,5 @@ def _parse_table(
         )
     if promised > 0:
         raise ValueError(f"line {number}: the file is cut off {promised} hits early")
-    if not (width or is_report or not is_standard):
+    if is_standard and not (width or is_report):
         raise ValueError("the file holds no table of hits")

@@ -18,12 +18,9 @@ def find_delimiter(lines: Iterable[Line]) -> str:
     ]
     counts = {mark: sum(mark in text for text in texts) for mark in "\t;,"}
     best = max(counts, key=counts.__getitem__)
-    return (
-        best
-        if 2 * counts[best] >= sum(" " in t or best in t for t in texts)
-        and counts[best]
-        else " "
-    )
+    # A stray comma in a table that spaces part must not decide.
+    parted = sum(" " in text or best in text for text in texts)
+    return best if 2 * counts[best] >= max(parted, 1) else " "
 
 
 def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
