@@ -104,7 +104,7 @@ def find_matches(
                 j = 64 * w + np.intp(_trailing_zeros(starts))
                 starts &= starts - np.uint64(1)
                 length = third + 1
-                room: int = min(len(query) - i, len(template) - j)
+                room: Any = min(len(query) - i, len(template) - j)
                 while (
                     length < room
                     and query[i + length] == template[j + length] != _UNKNOWN

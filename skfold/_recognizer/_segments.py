@@ -7,7 +7,7 @@ import numpy as np
 _STEP = 10
 _MIN_LENGTH, _MAX_LENGTH = 40, 1200
 # What a cut must gain, in residues that match a prototype as a typical domain would at best.
-CUT_COST = 20.0
+CUT_COST = 24.0
 
 
 def find_segments(
