@@ -68,7 +68,7 @@ def standardised(arrays: Arrays, proteins: list[Protein]) -> np.ndarray:
 
 
 class Library:
-    """Folds, with prototypes and perhaps templates. The manual lists the arrays."""
+    """Folds, with prototypes and perhaps templates. ``_format`` lists the arrays."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
