@@ -101,8 +101,12 @@ def measure(setting, args):
     ]
     noise = list(np.random.default_rng(0).normal(size=(2, len(X), len(X))))
 
-    def run(matrices, cv):
-        model = clone(dfg).set_params(rankers="precomputed", n_jobs=None)
+    prior = {
+        f"list{i}": dfg.prior.get(name, 0) for i, (name, _) in enumerate(dfg.rankers)
+    }
+
+    def run(matrices, cv, prior=prior):
+        model = clone(dfg).set_params(rankers="precomputed", prior=prior, n_jobs=None)
         names = [*dict(dfg.rankers), "noise1", "noise2"][: len(matrices)]
         return hits_of(
             evaluate(model, np.hstack(matrices), y, groups=groups, cv=cv), names
@@ -113,6 +117,8 @@ def measure(setting, args):
         "ten splits": run(matrices, shuffled),
         "all against all": run(matrices, one_out),
         "noise": run(matrices + noise, shuffled),
+        "no prior": run(matrices, shuffled, None),
+        "no prior, noise": run(matrices + noise, shuffled, None),
     }
 
 
@@ -146,6 +152,8 @@ def main():
             best,
             ten["fused"][0],
             noisy["fused"][0],
+            results["no prior"][0]["fused"][0],
+            results["no prior, noise"][0]["fused"][0],
             noisy["mean"][0],
             hits["fused"][0][is_found[queries]],
         )
@@ -160,6 +168,8 @@ def main():
         "Best list",
         "DFG",
         "DFG with noise",
+        "DFG, no prior",
+        "The same with noise",
         "Mean with noise",
         "Halves, found only",
     ]

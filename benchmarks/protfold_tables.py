@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 from sklearn.base import clone
 
-from benchmarks._common import cached, make_parser, show, with_interval
-from benchmarks.networks import NETWORKS, annotated, lindahl_vectors
-from skfold.annotate._esm import FAST_MODEL
+from benchmarks import _networks
+from benchmarks._common import cached, show, with_interval
 from skfold.datasets import fetch_lindahl
 from skfold.feature_extraction import CompositionVectorizer
 from skfold.metrics import evaluate
@@ -49,53 +48,59 @@ ROWS = [  # table, what differs from the paper's system, lists, options, publish
 ]
 
 
-def main():
-    parser = make_parser(__doc__)
-    parser.add_argument("--profile-model", default=FAST_MODEL)
-    args, data = parser.parse_args(), fetch_lindahl()
-    y, groups = data.target, data.groups[np.concatenate([test for _, test in data.cv])]
-    recipe = make_fold_ltr_tcp(model=args.model, device=args.device, n_jobs=args.n_jobs)
-    X = np.array(
-        recipe["esm"].fit_transform(
-            annotated(fetch_lindahl, args.profile_model, args.device)
-        )
-    )
-    vectors = {
-        name: lindahl_vectors(name, args.profile_model, args.device)
-        for name in NETWORKS
-    }
-
-    def fit_ltr(train, test):
-        tcp = clone(recipe["tcp"]).fit(X[train], y[train])
-        links = [
-            tcp.set_params(link=link).predict(X[test])
-            for link in ("tcp", "pagerank", "hits")
-        ]
-        return template_scores(tcp.named_lists_.ltr, X[test]), links
-
-    ltr = [
-        cached(partial(fit_ltr, *s), "ltr", i, args.model, args.profile_model)
-        for i, s in enumerate(data.cv)
+def fit_ltr(recipe, X, y, train, test):
+    """Return LambdaMART's scores, and the predictions under each link analysis."""
+    tcp = clone(recipe["tcp"]).fit(X[train], y[train])
+    links = [
+        tcp.set_params(link=link).predict(X[test])
+        for link in ("tcp", "pagerank", "hits")
     ]
+    return template_scores(tcp.named_lists_.ltr, X[test]), links
 
-    def top1(reranker, names):
-        hits = []
-        for (train, test), (scores, _) in zip(data.cv, ltr, strict=True):
-            lists = np.hstack(
-                [
-                    scores if n == "ltr" else vectors[n][test] @ vectors[n][train].T
-                    for n in names
-                ]
-            )
-            # With equal weights, fit reads only the shape and the labels.
-            reranker.fit(np.zeros((len(train), lists.shape[1])), y[train])
-            hits.append(reranker.predict(lists) == y[test])
-        return with_interval(np.concatenate(hits), groups)
+
+def fused_top1(reranker, names, lists, data):
+    """``lists`` has, for each half, every list's scores of queries against templates."""
+    hits = []
+    for (train, test), half in zip(data.cv, lists, strict=True):
+        scores = np.hstack([half[name] for name in names])
+        # With equal weights, fit reads only the shape and the labels.
+        reranker.fit(np.zeros((len(train), scores.shape[1])), data.target[train])
+        hits.append(reranker.predict(scores) == data.target[test])
+    return with_interval(np.concatenate(hits), data.groups[tested(data)])
+
+
+def tested(data):
+    return np.concatenate([test for _, test in data.cv])
+
+
+def link_analyses(name, metric, points, data):
+    row = [name]
+    for options in ({"weight": 0}, {}, {"link": "pagerank"}, {"link": "hits"}):
+        lists = [("network", VectorSimilarity("passthrough", metric))]
+        model = TriadicClosureReranker(lists, **options)
+        result = evaluate(model, points, data.target, groups=data.groups, cv=data.cv)
+        row.append(with_interval(result["fused"].hits[1], data.groups[tested(data)]))
+    return row
+
+
+def main():
+    args, data = _networks.parse_args(__doc__), fetch_lindahl()
+    vectors = {name: _networks.vectors(name, args)[0] for name in _networks.NETWORKS}
+    recipe = make_fold_ltr_tcp(model=args.model, device=args.device, n_jobs=args.n_jobs)
+    X = np.array(recipe[:-1].fit_transform(data.data))
+    lists, predicted = [], []
+    for i, (train, test) in enumerate(data.cv):
+        compute = partial(fit_ltr, recipe, X, data.target, train, test)
+        scores, links = cached(compute, "ltr", i, args.model)
+        cosines = {name: v[test] @ v[train].T for name, v in vectors.items()}
+        lists.append(cosines | {"ltr": scores})
+        predicted.append(links)
+    top1 = partial(fused_top1, lists=lists, data=data)
 
     dfg = partial(DFGPageRankReranker, "precomputed", closure="merged", weights=None)
     rows = [
-        [table, name, top1(dfg(**options), lists), theirs]
-        for table, name, lists, options, theirs in ROWS
+        [table, system, top1(dfg(**options), names), theirs]
+        for table, system, names, options, theirs in ROWS
     ]
     rows.append(["", "plain mean", top1(FusionReranker("precomputed"), FIVE), ""])
     show(
@@ -104,33 +109,20 @@ def main():
         rows,
     )
 
-    truth = np.concatenate([y[test] for _, test in data.cv])
-    predicted = np.hstack([links for _, links in ltr])
-    rows = [
-        [
-            "LTR",
-            top1(FusionReranker("precomputed"), ["ltr"]),
-            *(with_interval(p == truth, groups) for p in predicted),
-        ]
-    ]
+    truth, groups = data.target[tested(data)], data.groups[tested(data)]
+    alone = top1(FusionReranker("precomputed"), ["ltr"])
+    linked = [with_interval(labels == truth, groups) for labels in np.hstack(predicted)]
     composition = CompositionVectorizer(2, "profile").fit_transform(X)
-    networks = [
-        ("DeepFR", "cosine", vectors["deepfr"]),
-        *((m, m, composition) for m in ("cosine", "correlation", "gaussian")),
+    rows = [
+        ["LTR", alone, *linked],
+        link_analyses("DeepFR", "cosine", vectors["deepfr"], data),
     ]
-    for name, metric, points in networks:
-        rows.append([name])
-        for options in ({"weight": 0}, {}, {"link": "pagerank"}, {"link": "hits"}):
-            model = TriadicClosureReranker(
-                [(name, VectorSimilarity("passthrough", metric))], **options
-            )
-            result = evaluate(model, points, y, groups=data.groups, cv=data.cv)["fused"]
-            rows[-1].append(with_interval(result.hits[1], groups))
-    show(
-        "Fold-LTR-TCP, published 73.2 for LTR with TCP",
-        ["Network", "Alone", "TCP", "PageRank", "HITS"],
-        rows,
-    )
+    rows += [
+        link_analyses(metric, metric, composition, data)
+        for metric in ("cosine", "correlation", "gaussian")
+    ]
+    title = "Fold-LTR-TCP, published 73.2 for LTR with TCP"
+    show(title, ["Network", "Alone", "TCP", "PageRank", "HITS"], rows)
 
 
 if __name__ == "__main__":

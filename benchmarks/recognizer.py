@@ -13,28 +13,7 @@ from skfold.datasets import fetch_scope
 from skfold.metrics import expected_calibration_error
 
 KINDS = ("known superfamily", "new superfamily", "new fold", "family held out")
-REPEATS = [
-    "Q",
-    "A",
-    "G",
-    "S",
-    "N",
-    "P",
-    "E",
-    "K",
-    "L",
-    "H",
-    "GS",
-    "PA",
-    "RS",
-    "QP",
-    "EK",
-    "GGS",
-    "GPP",
-    "EAAAK",
-    "GGGGS",
-    "YSPTSPS",
-]
+REPEATS = "Q A G S N P E K L H GS PA RS QP EK GGS GPP EAAAK GGGGS YSPTSPS"
 
 
 @cache
@@ -58,7 +37,11 @@ def held_out():
     kinds[in_family], held = 3, (held | in_family) & ~unclear
     rows = thin_groups(rng.permutation(np.flatnonzero(held)), kinds, groups)
     return Bunch(
-        data=data, train=np.flatnonzero(~held & ~unclear), rows=rows, kinds=kinds[rows]
+        data=data,
+        train=np.flatnonzero(~held & ~unclear),
+        rows=rows,
+        kinds=kinds[rows],
+        family_rows=np.flatnonzero(in_family),
     )
 
 
@@ -92,7 +75,7 @@ def measure(templates, args):
     chances = recognizer.predict_confidence(X[split.rows])
     right = recognizer.classes_[chances.argmax(axis=1)] == y[split.rows]
     shuffled = ["".join(rng.permutation(list(str(p)))) for p in X[split.rows[:100]]]
-    repeats = [(unit * 100)[:n] for unit in REPEATS for n in (40, 100)]
+    repeats = [(unit * 100)[:n] for unit in REPEATS.split() for n in (40, 100)]
 
     def uncertain(sequences):
         sure = {
@@ -122,6 +105,7 @@ def measure(templates, args):
     ]
     return Bunch(
         right=right,
+        families_right=recognizer.predict(X[split.family_rows]) == y[split.family_rows],
         confidence=chances.max(axis=1),
         whole=np.array(pieces) == 1,
         found=np.array(found),
@@ -130,9 +114,13 @@ def measure(templates, args):
     )
 
 
-def summarise(result, keep_rows):
+def summarise(result, keep):
+    """``keep`` is a mask over SCOPe."""
     split = held_out()
-    kept = np.isin(split.rows, keep_rows)
+    kept, whole_families = (
+        keep[split.rows],
+        result.families_right[keep[split.family_rows]],
+    )
     right, confidence, kinds = (
         result.right[kept],
         result.confidence[kept],
@@ -151,13 +139,16 @@ def summarise(result, keep_rows):
         mix_weights(kinds[kinds < 3]),
     )
     return column | {
+        "the same families, every domain: top-1 % (n)": (
+            f"{percent(whole_families.mean())} ({len(whole_families)})"
+        ),
         "mix: ECE": f"{expected_calibration_error(right, confidence, sample_weight=weights):.3f}",
         "mix: confident calls right %": percent(
             np.average(right[sure], weights=weights[sure])
         ),
         "single domains in one piece %": percent(result.whole[kept].mean()),
         "joined domains still found %": percent(
-            result.found[np.isin(result.found[:, 0], keep_rows), 1].mean()
+            result.found[keep[result.found[:, 0]], 1].mean()
         ),
         "shuffled / repeats uncertain %": f"{percent(result.shuffled)} / {percent(result.repeats)}",
     }
@@ -165,13 +156,13 @@ def summarise(result, keep_rows):
 
 def main():
     args, split, columns = make_parser(__doc__).parse_args(), held_out(), {}
-    odd = split.rows[~is_even(split.data.target[split.rows])]
+    odd = ~is_even(split.data.target)
     for name, templates in (("Prototypes", False), ("Templates", True)):
         result = cached(
             partial(measure, templates, args), "recognizer", templates, args.model
         )
         columns |= {
-            name: summarise(result, split.rows),
+            name: summarise(result, np.ones_like(odd)),
             f"{name}, odd folds": summarise(result, odd),
         }
     rows = [

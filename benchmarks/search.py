@@ -96,9 +96,7 @@ def shortlist_loss(args):
     split, recognizer = held_out(), twin(True, args)
     X, y, library = split.data.data, split.data.target, recognizer._library
     rows = [row for row in split.rows[split.kinds != 2] if len(X[row]) <= 130][:200]
-    queries = [
-        library.project(p) for p in ESMAnnotator(args.model).fit_transform(X[rows])
-    ]
+    queries = library.score(ESMAnnotator(args.model).fit_transform(X[rows])).queries
     templates = [library.template(i) for i in range(len(library.entry_folds))]
     fusion = FusionReranker(
         library.ranker.rankers, weights=library.ranker.weights_, n_jobs=args.n_jobs
@@ -106,7 +104,8 @@ def shortlist_loss(args):
     fusion.set_params(temperature=library.ranker.temperature_)
     fusion.fit(templates, recognizer.classes_[library.entry_folds])
     return [
-        fusion.set_params(n_candidates=n).score(queries, y[rows]) for n in (200, None)
+        fusion.set_params(n_candidates=n).score(queries, y[rows])
+        for n in (library.ranker.n_candidates, None)
     ]
 
 

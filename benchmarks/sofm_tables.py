@@ -1,9 +1,11 @@
 """SOFM-SDGSW's Tables 1 to 4, with one family held out at a time."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 
 from benchmarks import _homstrad
 from benchmarks._common import all_pairs, cached, make_parser, percent, show
@@ -27,93 +29,125 @@ PUBLISHED = {
 SYSTEMS = ["embeddings", *PUBLISHED]
 
 
-def load(args):
-    """Return the proteins, their families and the splitter."""
-    if args.data == "homstrad":
-        proteins, families = zip(*_homstrad.msas(), strict=True)
-        return list(proteins), np.array(families), FamilyHoldout(2, 2)
-    if args.data == "7329":
-        data = fetch_scope(version="7329")
-    else:
-        data = load_labelled(args.data, profiles=args.profiles)
-    return list(data.data), data.families, FamilyHoldout()
+class Experiment:
+    """One data set, with what its systems share."""
+
+    def __init__(self, args):
+        self.args, self.cv = args, FamilyHoldout()
+        if args.data == "homstrad":
+            proteins, families = zip(*_homstrad.msas(), strict=True)
+            self.cv = FamilyHoldout(2, 2)
+        else:
+            data = (
+                fetch_scope(version="7329")
+                if args.data == "7329"
+                else load_labelled(args.data, profiles=args.profiles)
+            )
+            proteins, families = data.data, data.families
+        self.proteins, self.families = list(proteins), np.array(families)
+        self.y = np.array([superfamily(family) for family in families])
+        self.tested = {superfamily(f) for f in self.cv.families(self.y, self.families)}
+        self.has_msas = proteins[0].msa is not None
+
+    def cached(self, compute, kind, system):
+        args = self.args
+        key = args.data, args.model, args.profile_model, args.few_templates
+        return cached(partial(compute, system), kind, system, *key)
+
+    def with_profiles(self, proteins):
+        if self.has_msas or self.args.profile_model == "none":
+            return list(proteins)
+        model, device = self.args.profile_model, self.args.device
+        return ESMAnnotator(model, None, profile=True, device=device).fit_transform(
+            proteins
+        )
+
+    def training_pairs(self):
+        """HOMSTRAD's structure rows, from no superfamily that is tested."""
+        pairs = _homstrad.structure_pairs()
+        pairs = [pair for pair, f in pairs if superfamily(f) not in self.tested]
+        first, second, positions = zip(*map(check_pair, pairs), strict=True)
+        # Beside real MSAs they stay bare: two rows of one MSA would share a profile.
+        return list(
+            zip(
+                self.with_profiles(first),
+                self.with_profiles(second),
+                positions,
+                strict=True,
+            )
+        )
+
+    def scores(self, kernel):
+        """Score all pairs. A column that is not among the templates stays zero."""
+        proteins = self.with_profiles(self.proteins)
+        if not self.args.few_templates:
+            return all_pairs(kernel, proteins, 16)
+        first = np.unique(self.families, return_index=True)[1]
+        columns = first[np.isin(self.y[first], list(self.tested))]
+        scores = np.zeros((len(proteins),) * 2, np.float32)
+        scores[:, columns] = kernel.fit([proteins[i] for i in columns]).transform(
+            proteins
+        )
+        return scores
+
+    def kernel_matrix(self, system):
+        recipe = getattr(recipes, f"make_sofm_{system}")(n_jobs=self.args.n_jobs)
+        kernel = recipe["kernel"]
+        if system == "sdgsw":
+            chains = self.scores(kernel.set_params(scoring="blosum62", method="mem"))
+            local = self.cached(self.kernel_matrix, "kernel", "sdsw")
+            return local + kernel.mem_weight * chains
+        if system != "sw":
+            scorer = kernel.scoring.set_params(pairs=self.training_pairs())
+            kernel.set_params(scoring=FrozenEstimator(scorer.fit(self.proteins[:1])))
+        return self.scores(kernel)
+
+    def measure(self, system):
+        args, svm = self.args, recipes.make_sofm_sw()["svm"]
+        options = {"groups": self.families, "cv": self.cv, "n_jobs": args.n_jobs}
+        if system == "embeddings":
+            esm = ESMAnnotator(args.model, pooled_only=True, device=args.device)
+            pooler = EmbeddingPooler(standardize=False)
+            vectors = pooler.fit_transform(esm.fit_transform(self.proteins))
+            return evaluate_families(svm, vectors, self.y, **options)
+        if system == "top":
+            recipe = recipes.make_sofm_top()
+            counts = recipe[0].fit_transform(self.with_profiles(self.proteins))
+            return evaluate_families(recipe[1:], counts, self.y, **options)
+        scores = self.cached(self.kernel_matrix, "kernel", system)
+        svm = make_pipeline(VarianceThreshold(), svm)
+        return evaluate_families(svm, scores, self.y, precomputed=True, **options)
+
+
+def superfamily(family):
+    return family.rpartition(".")[0]
 
 
 def main():
     parser = make_parser(__doc__, FAST_MODEL)
     parser.add_argument("data", help="homstrad, 7329, or a FASTA file with SCOP labels")
     parser.add_argument("--profiles", help="a folder of MSAs for the FASTA file")
+    parser.add_argument(
+        "--profile-model",
+        default=FAST_MODEL,
+        help="predicts profiles where there are no MSAs; 'none' takes BLOSUM62's rows",
+    )
+    parser.add_argument(
+        "--few-templates",
+        action="store_true",
+        help="align only with one protein of each family in the tested superfamilies",
+    )
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
     args = parser.parse_args()
-    proteins, families, cv = load(args)
-    y = np.array([family.rpartition(".")[0] for family in families])
-    workers = None if args.device == "cpu" else 6
-    esm = partial(ESMAnnotator, args.model, device=args.device, n_jobs=workers)
-    has_msas = proteins[0].msa is not None
-    profiles = cache(lambda: esm(None, profile=True).fit_transform(proteins))
-
-    def training_pairs():
-        tested = {family.rpartition(".")[0] for family in cv.families(y, families)}
-        pairs = [
-            p
-            for p, f in _homstrad.structure_pairs()
-            if f.rpartition(".")[0] not in tested
-        ]
-        if has_msas:
-            return (
-                pairs  # Two rows of one MSA would share a profile, so they stay bare.
-            )
-        first, second, positions = zip(*map(check_pair, pairs), strict=True)
-        sides = [
-            esm(None, profile=True).fit_transform(side) for side in (first, second)
-        ]
-        return list(zip(*sides, positions, strict=True))
-
-    def kernel_matrix(system):
-        kernel = getattr(recipes, f"make_sofm_{system}")(n_jobs=args.n_jobs)["kernel"]
-        if system == "sdgsw":
-            chains = all_pairs(
-                kernel.set_params(scoring="blosum62", method="mem"), proteins
-            )
-            return matrix("sdsw") + kernel.mem_weight * chains
-        if system != "sw":
-            scorer = kernel.scoring.set_params(pairs=training_pairs()).fit(proteins[:1])
-            kernel.set_params(scoring=FrozenEstimator(scorer))
-        return all_pairs(kernel, profiles(), 16)
-
-    def matrix(system):
-        return cached(
-            partial(kernel_matrix, system), "kernel", args.data, args.model, system
-        )
-
-    def measure(system):
-        svm = recipes.make_sofm_sw()["svm"]
-        run = partial(
-            evaluate_families, y=y, groups=families, cv=cv, n_jobs=args.n_jobs
-        )
-        if system == "embeddings":
-            annotated = esm(pooled_only=True).fit_transform(proteins)
-            return run(svm, EmbeddingPooler(standardize=False).fit_transform(annotated))
-        if system == "top":
-            recipe = recipes.make_sofm_top()
-            return run(recipe[1:], recipe[0].fit_transform(profiles()))
-        return run(svm, matrix(system), precomputed=True)
-
-    rows = []
+    experiment, rows = Experiment(args), []
     for system in args.systems:
-        result = cached(
-            partial(measure, system), "families", args.data, args.model, system
-        )
-        ours = [
-            percent(result[name].mean()) for name in ("accuracy", "precision", "recall")
-        ]
-        ours += [f"{result[name].mean():.3f}" for name in ("roc", "roc50")]
-        theirs = [
-            " [{}, {}]".format(*pair)
-            for pair in zip(*PUBLISHED.get(system, []), strict=True)
-        ]
-        rows.append([system, *map(str.__add__, ours, theirs or [""] * 5)])
-        print(*rows[-1], flush=True)
+        result = experiment.cached(experiment.measure, "families", system)
+        cells = [percent(result[k].mean()) for k in ("accuracy", "precision", "recall")]
+        cells += [f"{result[k].mean():.3f}" for k in ("roc", "roc50")]
+        if system in PUBLISHED:
+            triples = zip(cells, *PUBLISHED[system], strict=True)
+            cells = [f"{ours} [{old}, {new}]" for ours, old, new in triples]
+        rows.append([system, *cells])
     title = f"{args.data}: means over {len(result.family)} families [published on SCOP 1.53, 1.67]"
     show(title, ["System", "Accuracy", "Precision", "Recall", "ROC", "ROC50"], rows)
 

@@ -8,10 +8,13 @@ import numpy as np
 from scipy.linalg import eigh
 
 from skfold._protein import Protein
+from skfold._residues import LETTERS, encode
 from skfold._validation import name_of, require
 
 # Enough residues for the leading principal axes, and a second's work.
 _SAMPLE_SIZE = 20_000
+# How much of a letter's own mean is removed: remote relatives seldom share the letter.
+_LETTER_SHARE = 0.8
 
 
 def residues(protein: Protein, width: int | None = None) -> np.ndarray:
@@ -36,13 +39,9 @@ def _check_width(array: np.ndarray, width: int | None, protein: Protein) -> np.n
     return array
 
 
-def sample_residues(proteins: Sequence[Protein]) -> np.ndarray:
-    """Return evenly spaced residue embeddings, whatever the order of the proteins."""
-    width = residues(proteins[0]).shape[1]
-    chosen = sorted(proteins, key=str)[:: -(-len(proteins) // 2000)]
-    step = -(-sum(map(len, chosen)) // _SAMPLE_SIZE)
-    rows = [residues(p, width)[len(p) % step % len(p) :: step].copy() for p in chosen]
-    return np.concatenate(rows, dtype=np.float32)
+def sample_proteins(proteins: Sequence[Protein]) -> list[Protein]:
+    """Return up to 2,000 proteins, evenly spaced, whatever order they came in."""
+    return sorted(proteins, key=str)[:: -(-len(proteins) // 2000)]
 
 
 def mean_and_scale(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,12 +50,44 @@ def mean_and_scale(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
 
 
-def principal_axes(standardised: np.ndarray, n_components: int) -> np.ndarray:
-    """Return the leading axes, each divided by the fourth root of its variance."""
-    variances, axes = eigh((standardised.T @ standardised).astype(float))
-    variances = variances[::-1][:n_components] / len(standardised)
+def principal_axes(
+    proteins: Sequence[Protein], n_axes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a centre for each letter's embeddings, and the leading axes of what is left.
+
+    The features are standardised, and each axis is divided by the fourth root of its
+    variance.
+    """
+    width, chosen = residues(proteins[0]).shape[1], sample_proteins(proteins)
+    step = -(-sum(map(len, chosen)) // _SAMPLE_SIZE)
+    picks = [(p, slice(len(p) % step % len(p), None, step)) for p in chosen]
+    sample = np.concatenate(
+        [residues(p, width)[rows].astype("f4") for p, rows in picks]
+    )
+    letters = np.concatenate([encode(p.sequence)[rows] for p, rows in picks])
+
+    centres = np.tile(mean_and_scale(sample)[0], (len(LETTERS), 1))
+    for letter in np.unique(letters):
+        offsets = sample[letters == letter] - centres[letter]
+        centres[letter] += _LETTER_SHARE * offsets.sum(axis=0) / (len(offsets) + 10)
+    sample -= centres[letters]
+    scale = mean_and_scale(sample)[1]
+    sample /= scale
+    variances, axes = eigh((sample.T @ sample).astype(float))
+    variances = variances[::-1][:n_axes] / len(sample)
     weights = np.where(variances > 1e-4, np.maximum(variances, 1e-4) ** -0.25, 0)
-    return (axes[:, ::-1][:, :n_components] * weights).astype(np.float32)
+    return centres, (axes[:, ::-1][:, :n_axes] * weights / scale[:, None]).astype("f4")
+
+
+def centred(protein: Protein, centres: np.ndarray) -> np.ndarray:
+    """Return a protein's residue embeddings, each less its letter's centre."""
+    vectors = centres[encode(protein.sequence)]
+    return np.subtract(residues(protein, centres.shape[1]), vectors, out=vectors)
+
+
+def unit_on_average(vectors: np.ndarray) -> np.ndarray:
+    """Scale rows alike, so that their mean squared length is one; zeros stay."""
+    return vectors / max(float(np.linalg.norm(vectors)) / len(vectors) ** 0.5, 1e-6)
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ NEED_ANNOTATION = (
     "DeepFR",
     "ConvLSTM",
     "Motif",
+    "Moment",
 )
 
 FACTORIES = {

@@ -326,7 +326,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             "call": "confident" if chance >= self.threshold else "uncertain",
         }
         if library.has_templates:
-            pairs = library.align(segment.protein, int(best)).pairs
+            pairs = library.align(scores.queries[n], int(best)).pairs
             pairs = pairs + np.array([segment.start + 1, 1])
             ends = pairs[[0, -1]].T.ravel().tolist() if len(pairs) else [None] * 4
             names = "query_start", "query_end", "template_start", "template_end"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skfold._recognizer._library import Arrays
+from skfold._residues import LETTERS
 from skfold._storage import PathLike, replace_when_complete
 
 FORMAT_VERSION = 1
@@ -18,16 +19,18 @@ _PROTOTYPES = {
     "folds": "Uiufb folds",
     "groups": "U groups",
     "group_folds": "i groups",
-    "pooled_mean": "f pooled",
-    "pooled_scale": "f pooled",
-    "hidden_weight": "f hidden pooled",
+    "summary_centres": "f letters width",
+    "summary_axes": "f width axes",
+    "summary_mean": "f summary",
+    "summary_scale": "f summary",
+    "hidden_weight": "f hidden summary",
     "hidden_bias": "f hidden",
     "output_weight": "f output hidden",
     "output_bias": "f output",
     "fold_prototypes": "f folds output",
-    "group_weight": "f output pooled",
-    "group_bias": "f output",
-    "group_prototypes": "f groups output",
+    "group_weight": "f group_output summary",
+    "group_bias": "f group_output",
+    "group_prototypes": "f groups group_output",
     "segment_weight": "f segment width",
     "segment_bias": "f segment",
     "segment_prototypes": "f groups segment",
@@ -36,15 +39,15 @@ _PROTOTYPES = {
     "shares": "f shares",
 }
 _TEMPLATES = {
-    "residue_mean": "f width",
-    "projection": "f width projected",
+    "residue_centres": "f letters width",
+    "residue_axes": "f width projected",
     "fusion": "f fusion",
     "template_ids": "U templates",
     "template_groups": "i templates",
     "template_bounds": "i bounds",
     "template_letters": "u residues",
     "template_residues": "f residues projected",
-    "template_pooled": "f templates pooled",
+    "template_vectors": "f templates vector",
 }
 
 
@@ -92,6 +95,7 @@ def _check(header: dict[str, Any], arrays: Arrays) -> None:
         raise ValueError("its header is wrong")
     has_templates = not arrays.keys().isdisjoint(_TEMPLATES)
     sizes = {"shares": 3, "fusion": 4, "features": 17 if has_templates else 10}
+    sizes["letters"] = len(LETTERS)
     for name, layout in (
         _PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES
     ).items():

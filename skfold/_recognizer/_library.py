@@ -7,21 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import erf
-from sklearn.frozen import FrozenEstimator
 
 from skfold._embeddings import pooled, residues, unit_rows
 from skfold._protein import Protein
 from skfold._recognizer._segments import find_segments
+from skfold.feature_extraction import MomentPooler
 from skfold.feature_extraction._base import BaseVectorizer
 from skfold.ranking import DFGPageRankReranker, list_scores
 from skfold.ranking._shortlist import best_by_class
-from skfold.recipes import make_protfold_dfg
-from skfold.similarity import Alignment, ColumnScorer, EmbeddingScorer
+from skfold.similarity import (
+    Alignment,
+    AlignmentKernel,
+    ColumnScorer,
+    EmbeddingScorer,
+    VectorSimilarity,
+)
 
 Arrays = dict[str, np.ndarray]
 
 LISTS = ("pooled", "alignment", "encoder")
-N_CANDIDATES = 200
+N_CANDIDATES = 400
 
 
 class Scores(NamedTuple):
@@ -31,25 +36,23 @@ class Scores(NamedTuple):
     features: np.ndarray  # (n_queries, n_features), the evidence for the best fold
     entries: np.ndarray  # (n_queries, n_templates or n_groups)
     lists: dict[str, np.ndarray]  # each list's template scores
+    queries: list[Protein]  # as they are aligned with templates
 
 
-class _Encoder(BaseVectorizer):
-    """A trained ``FoldEncoder``, from its arrays."""
+class _Part(BaseVectorizer):
+    """A stretch of the vector that ``Library.prepare`` leaves in ``Protein.pooled``."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.arrays = arrays
+    def __init__(self, part: slice) -> None:
+        self.part = part
 
     def _fit(self, proteins: list[Protein]) -> int:
-        return len(self.arrays["output_bias"])
+        return len(pooled(proteins[0])[self.part])
 
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
-        a = self.arrays
-        hidden = standardised(a, proteins) @ a["hidden_weight"].T + a["hidden_bias"]
-        hidden *= (1 + erf(hidden / np.float32(np.sqrt(2)))) / 2
-        return unit_rows(hidden @ a["output_weight"].T + a["output_bias"])
+        return np.array([pooled(protein)[self.part] for protein in proteins])
 
     def _names(self) -> list[str]:
-        return [f"encoder{i}" for i in range(self.n_features_out_)]
+        return [f"x{i}" for i in range(self.n_features_out_)]
 
 
 class _Projected(ColumnScorer):
@@ -59,12 +62,6 @@ class _Projected(ColumnScorer):
 
     def columns(self, protein: Protein) -> np.ndarray:
         return residues(protein)
-
-
-def standardised(arrays: Arrays, proteins: list[Protein]) -> np.ndarray:
-    """Return the proteins' pooled embeddings, standardised as in training."""
-    vectors = np.array([pooled(p, len(arrays["pooled_mean"])) for p in proteins])
-    return (vectors - arrays["pooled_mean"]) / arrays["pooled_scale"]
 
 
 class Library:
@@ -94,19 +91,28 @@ class Library:
     def _weights(self, *names: str) -> list[np.ndarray]:
         return [self.arrays[name].astype(np.float32) for name in names]
 
-    def encode(self, proteins: list[Protein]) -> np.ndarray:
-        """Return the fold encoder's unit vectors."""
-        return _Encoder(self.arrays)._transform(proteins)
+    def summarise(self, proteins: list[Protein]) -> np.ndarray:
+        """Return what the encoders read: the proteins' moments, the mean first."""
+        a, pooler = self.arrays, MomentPooler()
+        pooler.centres_, pooler.projection_ = a["summary_centres"], a["summary_axes"]
+        pooler.mean_, pooler.scale_ = a["summary_mean"], a["summary_scale"]
+        pooler.n_pooled_ = len(a["decoy"])
+        return pooler.transform(proteins)
 
-    def project(self, protein: Protein) -> Protein:
-        """Return the protein with its residue embeddings as the alignment scores them."""
+    def encode(self, summaries: np.ndarray) -> np.ndarray:
+        """Return the fold encoder's unit vectors; ``PooledNetwork`` without its training."""
+        a = self.arrays
+        hidden = summaries @ a["hidden_weight"].T + a["hidden_bias"]
+        hidden *= (1 + erf(hidden / np.float32(np.sqrt(2)))) / 2
+        return unit_rows(hidden @ a["output_weight"].T + a["output_bias"])
+
+    def prepare(self, protein: Protein, vector: np.ndarray) -> Protein:
+        """Return a query as templates are stored: projected, with the lists' vector."""
         scorer = EmbeddingScorer()
-        scorer.mean_, scorer.projection_ = (
-            self.arrays["residue_mean"],
-            self.arrays["projection"],
-        )
+        scorer.centres_ = self.arrays["residue_centres"]
+        scorer.projection_ = self.arrays["residue_axes"]
         return Protein(
-            protein.sequence, embedding=scorer.columns(protein), pooled=pooled(protein)
+            protein.sequence, embedding=scorer.columns(protein), pooled=vector
         )
 
     def template(self, number: int) -> Protein:
@@ -117,25 +123,31 @@ class Library:
             a["template_letters"][rows].tobytes().decode(),
             superfamily=a["template_groups"][number],
             embedding=a["template_residues"][rows],
-            pooled=a["template_pooled"][number],
+            pooled=a["template_vectors"][number],
         )
 
     @cached_property
     def ranker(self) -> DFGPageRankReranker:
-        """The reranker of ``make_protfold_dfg``, fitted on the templates."""
-        templates = [self.template(i) for i in range(len(self.entry_groups))]
-        encoder = FrozenEstimator(_Encoder(self.arrays).fit(templates[:1]))
-        dfg = make_protfold_dfg(encoder, scoring=_Projected())["dfg"]
-        *weights, temperature = self.arrays["fusion"]
-        dfg.set_params(
-            weights=weights, temperature=temperature, n_candidates=N_CANDIDATES
+        """The lists of ``make_protfold_dfg`` under DFG, fitted on the templates."""
+        width = len(self.arrays["decoy"])
+        similarities = (
+            VectorSimilarity(_Part(slice(width))),
+            AlignmentKernel(_Projected(), normalize="geometric"),
+            VectorSimilarity(_Part(slice(width, None))),
         )
+        *weights, temperature = self.arrays["fusion"]
+        dfg = DFGPageRankReranker(
+            list(zip(LISTS, similarities, strict=True)),
+            weights=weights,
+            temperature=temperature,
+            n_candidates=N_CANDIDATES,
+        )
+        templates = [self.template(i) for i in range(len(self.entry_groups))]
         return dfg.fit(templates, self.entry_folds)
 
-    def align(self, protein: Protein, number: int) -> Alignment:
-        """Align a query with a template."""
-        kernel = self.ranker.named_lists_.alignment
-        return kernel.align(self.project(protein), self.template(number))
+    def align(self, query: Protein, number: int) -> Alignment:
+        """Align one of ``Scores.queries`` with a template."""
+        return self.ranker.named_lists_.alignment.align(query, self.template(number))
 
     def segment(self, proteins: list[Protein]) -> list[list[tuple[int, int]]]:
         """Return the (start, stop) of each protein's domains."""
@@ -150,21 +162,22 @@ class Library:
     def score(self, proteins: list[Protein]) -> Scores:
         """Score each fold, and gather the evidence for the best."""
         a, n_folds = self.arrays, len(self.arrays["folds"])
-        vectors = self.encode(proteins)
+        summaries = self.summarise(proteins)
+        means, vectors = summaries[:, : len(a["decoy"])], self.encode(summaries)
         weight, bias, prototypes = self._weights(
             "group_weight", "group_bias", "group_prototypes"
         )
-        inputs = standardised(a, proteins)
-        by_group = unit_rows(inputs @ weight.T + bias) @ prototypes.T
+        by_group = unit_rows(summaries @ weight.T + bias) @ prototypes.T
         by_fold = vectors @ a["fold_prototypes"].T
         entries = (by_group + by_fold[:, a["group_folds"]]) / 2
         views = [
             best_by_class(s, a["group_folds"], n_folds) for s in (entries, by_group)
         ]
         views.append(by_fold)
-        lists = {}
+        lists, queries = {}, []
         if self.has_templates:
-            lists = list_scores(self.ranker, [self.project(p) for p in proteins])
+            queries = list(map(self.prepare, proteins, np.hstack([means, vectors])))
+            lists = list_scores(self.ranker, queries)
             entries = lists.pop("fused")
             del lists["mean"]
             # PageRank's scores shrink as the graph grows; z-scores do not, and a tenth
@@ -178,7 +191,7 @@ class Library:
         is_best = np.arange(n_folds) == scores.argmax(axis=1, keepdims=True)
         features = [
             np.log([len(protein) for protein in proteins]),
-            unit_rows(inputs) @ a["decoy"],
+            unit_rows(means) @ a["decoy"],
             np.log(np.bincount(a["group_folds"]))[scores.argmax(axis=1)],
         ]
         for view in views:
@@ -187,4 +200,4 @@ class Library:
         if self.has_templates:
             # Alignment scores span orders of magnitude.
             features.append(np.log(np.maximum(views[2][is_best], 0) + 0.01))
-        return Scores(scores, np.column_stack(features), entries, lists)
+        return Scores(scores, np.column_stack(features), entries, lists, queries)

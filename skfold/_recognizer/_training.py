@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skfold._align import Packed
-from skfold._embeddings import pooled, residues, unit_rows
+from skfold._embeddings import mean_and_scale, residues, unit_rows
 from skfold._protein import Protein
 from skfold._recognizer._calibration import (
     DECOY,
@@ -23,8 +23,8 @@ from skfold._recognizer._library import (
     N_CANDIDATES,
     Arrays,
     Library,
-    standardised,
 )
+from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.neural import FoldEncoder, PooledNetwork
 from skfold.ranking._pooling import TEMPERATURES, learn_fusion
 from skfold.ranking._shortlist import standardize
@@ -35,7 +35,7 @@ _MIN_FOR_PROJECTION = 2000
 _MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 500
 _N_DECOYS = 100
 # Fewer than FoldEncoder's own, since five or more encoders are trained.
-_N_EPOCHS = 12
+_N_EPOCHS = 20
 # The lists' weights and the temperature, until held-out proteins say otherwise.
 _FIRST_FUSION = np.array([0.1, 0.6, 0.3, 0.3])
 
@@ -153,10 +153,10 @@ def _train(
     groups, first, group_numbers = np.unique(
         data.groups, return_index=True, return_inverse=True
     )
-    by_fold = FoldEncoder(**training).fit(data.proteins, data.folds, data.groups)
-    by_group = FoldEncoder(PooledNetwork(0), **training).fit(
-        data.proteins, data.groups, data.groups
-    )
+    pooler = MomentPooler().fit(data.proteins)
+    summaries = pooler.transform(data.proteins)
+    by_fold = _train_head(summaries, data.folds, data, 512, 256, training)
+    by_group = _train_head(summaries, data.groups, data, 0, 128, training)
     names = (
         "hidden_weight hidden_bias output_weight output_bias group_weight group_bias"
     )
@@ -165,16 +165,37 @@ def _train(
         "folds": folds,
         "groups": groups,
         "group_folds": fold_numbers[first],
-        "pooled_mean": by_fold.network_.mean_,
-        "pooled_scale": by_fold.network_.scale_,
+        "summary_centres": pooler.centres_,
+        "summary_axes": pooler.projection_,
+        "summary_mean": pooler.mean_,
+        "summary_scale": pooler.scale_,
         "fold_prototypes": by_fold.prototypes_.astype(np.float16),
         "group_prototypes": by_group.prototypes_.astype(np.float16),
+        "decoy": unit_rows(pooler.transform(decoys).mean(axis=0)[: pooler.n_pooled_]),
     }
-    arrays["decoy"] = unit_rows(standardised(arrays, decoys).mean(axis=0))
     if templates:
+        vectors = summaries[:, : pooler.n_pooled_], Library(arrays).encode(summaries)
         arrays |= _pack_templates(data, training["random_state"])
+        arrays["template_vectors"] = np.hstack(vectors, dtype=np.float16)
         arrays |= {"template_groups": group_numbers, "fusion": _FIRST_FUSION}
     return Library(arrays)
+
+
+def _train_head(
+    inputs: np.ndarray,
+    labels: np.ndarray,
+    data: Labelled,
+    n_hidden: int,
+    n_components: int,
+    training: dict[str, Any],
+) -> FoldEncoder:
+    """Train an encoder on standardised inputs that are already computed."""
+    pairs = zip(data.proteins, inputs, strict=True)
+    proteins = [Protein(protein.sequence, pooled=row) for protein, row in pairs]
+    network = PooledNetwork(n_hidden, pooler=EmbeddingPooler(standardize=False))
+    return FoldEncoder(network, n_components, **training).fit(
+        proteins, labels, data.groups
+    )
 
 
 def _pack_templates(data: Labelled, seed: int) -> Arrays:
@@ -190,32 +211,29 @@ def _pack_templates(data: Labelled, seed: int) -> Arrays:
     scorer.fit(proteins, data.folds)
     packed = Packed.of(map(scorer.columns, proteins), [len(p) for p in proteins])
     return {
-        "residue_mean": scorer.mean_,
-        "projection": scorer.projection_,
+        "residue_centres": scorer.centres_,
+        "residue_axes": scorer.projection_,
         "template_ids": np.array([str(p.id or "") for p in proteins]),
         "template_letters": np.frombuffer(
             "".join(map(str, proteins)).encode(), np.uint8
         ),
         "template_bounds": packed.bounds,
         "template_residues": packed.values,
-        "template_pooled": np.array([pooled(p) for p in proteins], dtype=np.float16),
     }
 
 
 def _train_segmenter(data: Labelled, training: dict[str, Any]) -> Arrays:
     """Train a linear head on mean residues, so that any stretch's vector is a sum."""
-    means = [
-        p.replace(pooled=residues(p).mean(axis=0, dtype=np.float32))
-        for p in data.proteins
-    ]
-    encoder: Any = FoldEncoder(PooledNetwork(0), 128, **training).fit(
-        means, data.groups, data.groups
+    means = np.array(
+        [residues(p).mean(axis=0, dtype=np.float32) for p in data.proteins]
     )
+    centre, scale = mean_and_scale(means)
+    encoder = _train_head((means - centre) / scale, data.groups, data, 0, 128, training)
     weight, bias = _layers(encoder)
-    weight = weight / encoder.network_.scale_
-    bias = bias - weight @ encoder.network_.mean_
+    weight = weight / scale
+    bias = bias - weight @ centre
     # A typical domain's vector gets unit length, which is the scale of a cut's cost.
-    typical = np.median([np.linalg.norm(weight @ p.pooled + bias) for p in means])
+    typical = np.median(np.linalg.norm(means @ weight.T + bias, axis=1))
     return {
         "segment_weight": weight / typical,
         "segment_bias": bias / typical,

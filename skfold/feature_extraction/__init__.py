@@ -3,7 +3,7 @@
 from skfold.feature_extraction._acc import ACCVectorizer
 from skfold.feature_extraction._contacts import ContactVectorizer
 from skfold.feature_extraction._length import LengthVectorizer
-from skfold.feature_extraction._pooling import EmbeddingPooler
+from skfold.feature_extraction._pooling import EmbeddingPooler, MomentPooler
 from skfold.feature_extraction._words import (
     CompositionVectorizer,
     SOFMVectorizer,
@@ -16,6 +16,7 @@ __all__ = [
     "ContactVectorizer",
     "EmbeddingPooler",
     "LengthVectorizer",
+    "MomentPooler",
     "SOFMVectorizer",
     "TopNGramVectorizer",
 ]

@@ -4,9 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._embeddings import mean_and_scale, pooled
+from skfold._embeddings import (
+    centred,
+    mean_and_scale,
+    pooled,
+    principal_axes,
+    sample_proteins,
+    unit_on_average,
+)
 from skfold._protein import Protein
-from skfold._validation import check_choice
+from skfold._validation import check_choice, check_number
 from skfold.feature_extraction._base import BaseVectorizer
 
 
@@ -51,3 +58,88 @@ class EmbeddingPooler(BaseVectorizer):
 
     def _names(self) -> list[str]:
         return [f"embedding{i}" for i in range(self.n_features_out_)]
+
+
+class MomentPooler(BaseVectorizer):
+    """Sum up residue embeddings by their mean, their order and their covariance.
+
+    A mean forgets which parts a chain has and in what order, which is much of what sets
+    a fold apart. So the residues are projected on their principal axes, and two blocks
+    follow the mean: the axes' slow waves along the chain (a cosine transform), and the
+    covariances of the leading axes. All features are standardised.
+
+    Parameters
+    ----------
+    n_components : int, default=128
+        The number of principal axes.
+    n_waves : int, default=6
+        The number of cosines: of half a period over the chain, a whole one, and so on.
+    n_covaried : int, default=48
+        The number of axes whose covariances are kept.
+
+    Attributes
+    ----------
+    centres_ : ndarray of shape (n_letters, n_dimensions)
+        What is subtracted from the residues of each letter.
+    projection_ : ndarray of shape (n_dimensions, n_components)
+        The map that is then applied.
+    mean_, scale_ : ndarray of shape (n_features,)
+        What is subtracted from each feature, and what it is then divided by.
+
+    Examples
+    --------
+    >>> from skfold import Protein
+    >>> from skfold.feature_extraction import MomentPooler
+    >>> X = [Protein("GG", embedding=[[1], [3]]), Protein("GG", embedding=[[3], [1]])]
+    >>> pooler = MomentPooler(n_waves=1).fit(X)
+    >>> pooler.get_feature_names_out()
+    array(['embedding0', 'wave1_0', 'covariance0_0'], dtype=object)
+    >>> pooler.transform(X)
+    array([[ 0., -1.,  0.],
+           [ 0.,  1.,  0.]], dtype=float32)
+    """
+
+    def __init__(
+        self, n_components: int = 128, n_waves: int = 6, n_covaried: int = 48
+    ) -> None:
+        self.n_components = n_components
+        self.n_waves = n_waves
+        self.n_covaried = n_covaried
+
+    def _fit(self, proteins: list[Protein]) -> int:
+        check_number("n_components", self.n_components, 1, integer=True)
+        check_number("n_waves", self.n_waves, 0, integer=True)
+        check_number("n_covaried", self.n_covaried, 0, integer=True)
+        self.centres_, self.projection_ = principal_axes(proteins, self.n_components)
+        self.n_pooled_ = len(pooled(proteins[0]))
+        sample = np.array([self._moments(p) for p in sample_proteins(proteins)])
+        self.mean_, self.scale_ = mean_and_scale(sample)
+        return len(self.mean_)
+
+    def _transform(self, proteins: list[Protein]) -> np.ndarray:
+        vectors = np.empty((len(proteins), len(self.mean_)), np.float32)
+        for row, protein in zip(vectors, proteins, strict=True):
+            row[:] = (self._moments(protein) - self.mean_) / self.scale_
+        return vectors
+
+    def _moments(self, protein: Protein) -> np.ndarray:
+        vectors = centred(protein, self.centres_) @ self.projection_
+        vectors = unit_on_average(vectors - vectors.mean(axis=0))
+        places = (np.arange(len(protein)) + 0.5) / len(protein)
+        cosines = np.cos(np.pi * np.outer(1 + np.arange(self.n_waves), places))
+        waves = cosines.astype(np.float32) @ vectors
+        leading = vectors[:, : self.n_covaried]
+        covariances = (leading.T @ leading)[self._pairs()]
+        moments = np.append(waves, covariances) / len(protein)
+        return np.append(pooled(protein, self.n_pooled_), moments)
+
+    def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.triu_indices(min(self.n_covaried, self.projection_.shape[1]))
+
+    def _names(self) -> list[str]:
+        axes = range(self.projection_.shape[1])
+        return [
+            *(f"embedding{i}" for i in range(self.n_pooled_)),
+            *(f"wave{k + 1}_{i}" for k in range(self.n_waves) for i in axes),
+            *(f"covariance{i}_{j}" for i, j in zip(*self._pairs(), strict=True)),
+        ]

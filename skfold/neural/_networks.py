@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.cluster import KMeans
 
 from skfold._contacts import contact_map, shrink
-from skfold._embeddings import mean_and_scale, pooled, unit_rows
+from skfold._embeddings import unit_rows
 from skfold._profiles import frequencies, log_odds
 from skfold._protein import Protein
 from skfold._validation import check_choice, check_number
+from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 
 MAP_SIZE = 128
 PROFILE_WINDOW = 320
@@ -44,7 +45,7 @@ class Network(BaseEstimator, metaclass=ABCMeta):
 
 
 class PooledNetwork(Network):
-    """A head on a protein's mean embedding.
+    """A head on a summary of a protein's embeddings.
 
     Parameters
     ----------
@@ -52,6 +53,9 @@ class PooledNetwork(Network):
         The width of the hidden layer. With 0 the head is linear.
     dropout : float, default=0.3
         The share of inputs dropped in training.
+    pooler : transformer, default=None
+        Makes the summary. By default ``MomentPooler()`` or, if the training proteins
+        were annotated with ``pooled_only=True``, ``EmbeddingPooler()``.
 
     Examples
     --------
@@ -64,28 +68,33 @@ class PooledNetwork(Network):
     batch_size = 128
     learning_rate = 2e-3
 
-    def __init__(self, n_hidden: int = 512, dropout: float = 0.3) -> None:
+    def __init__(
+        self, n_hidden: int = 512, dropout: float = 0.3, pooler: Any = None
+    ) -> None:
         self.n_hidden = n_hidden
         self.dropout = dropout
+        self.pooler = pooler
 
     def prepare(self, proteins: list[Protein], seed: int) -> None:
-        """Learn the mean and scale of the inputs."""
+        """Fit the pooler."""
         check_number("n_hidden", self.n_hidden, 0, integer=True)
         check_number("dropout", self.dropout, 0, 0.99)
-        width = len(pooled(proteins[0]))
-        self.mean_, self.scale_ = mean_and_scale(
-            np.array([pooled(p, width) for p in proteins])
-        )
+        pooler = self.pooler
+        if pooler is None:
+            has_residues = all(p.embedding is not None for p in proteins)
+            pooler = MomentPooler() if has_residues else EmbeddingPooler()
+        self.pooler_ = clone(pooler).fit(proteins)
+        self.n_inputs_ = self.views(proteins[0]).shape[1]
 
     def views(self, protein: Protein) -> np.ndarray:
-        """Return the standardised mean embedding."""
-        return ((pooled(protein, len(self.mean_)) - self.mean_) / self.scale_)[None]
+        """Return the summary."""
+        return np.asarray(self.pooler_.transform([protein]), dtype=np.float32)
 
     def build(self, n_components: int) -> Any:
         """Return the torch module."""
         from skfold.neural._modules import dense_head
 
-        return dense_head(len(self.mean_), self.n_hidden, n_components, self.dropout)
+        return dense_head(self.n_inputs_, self.n_hidden, n_components, self.dropout)
 
 
 def _map_views(protein: Protein) -> np.ndarray:

@@ -34,7 +34,7 @@ from skfold.ranking._lists import (
     score_list,
     unwrap,
 )
-from skfold.ranking._shortlist import Shortlist, best_by_class, gather
+from skfold.ranking._shortlist import Shortlist, Source, best_by_class, gather
 
 # Held-out shortlists of some training rows, as (scores, templates).
 Examples = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -269,12 +269,14 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
     def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
         return np.vstack(map_chunks(function, columns, self.n_jobs))
 
-    def _shortlist(self, X: Any, offered: np.ndarray | None = None) -> Shortlist:
-        sources = [
+    def _sources(self, X: Any) -> list[Source]:
+        return [
             partial(score_list, name, estimator, len(self._labels), X)
             for name, estimator in self.named_lists_.items()
         ]
-        return self._gather(sources, offered)
+
+    def _shortlist(self, X: Any, offered: np.ndarray | None = None) -> Shortlist:
+        return self._gather(self._sources(X), offered)
 
     def _score(self, X: Any, offered: np.ndarray | None = None) -> np.ndarray:
         shortlist = self._shortlist(X, offered)

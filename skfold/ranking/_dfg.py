@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,18 @@ class DFGPageRankReranker(WeightedReranker):
         The weight of each list. They are learned from the lists' scores for training
         proteins whose superfamily is held out, so that a weak list does no harm. None
         gives equal weights.
+    prior : dict, default=None
+        Weights by list name, toward which learned ones are pulled: firmly with a hundred
+        training proteins, and less with more. A list that it lacks is pulled toward zero.
     temperature : float, "learned" or None, default=None
         Pool each label's candidates by log-sum-exp at this temperature, in standard
         deviations, so that several fair hits can beat one good one. The n candidates of
         one group count as the square root of n. None leaves each template to itself.
+    ridge : bool or "auto", default=False
+        Also lift each label by kernel ridge regression, which discounts templates that
+        resemble each other or everything. ``fit`` then scores all pairs of templates, of
+        which there may be 5,000. ``"auto"`` does so for up to 500. Where it is used, it
+        takes the place of a learned temperature.
     n_candidates : int or None, default=200
         How many templates the graph holds, at most 5,000. The rest follow in the first
         list's order.
@@ -91,7 +100,9 @@ class DFGPageRankReranker(WeightedReranker):
         closure: str = "per_list",
         *,
         weights: ArrayLike | str | None = "learned",
+        prior: Mapping[str, float] | None = None,
         temperature: float | str | None = None,
+        ridge: bool | str = False,
         n_candidates: int | None = 200,
         edges: str = "kl",
         start: str = "uniform",
@@ -102,7 +113,9 @@ class DFGPageRankReranker(WeightedReranker):
         self.rankers = rankers
         self.closure = closure
         self.weights = weights
+        self.prior = prior
         self.temperature = temperature
+        self.ridge = ridge
         self.n_candidates = n_candidates
         self.edges = edges
         self.start = start

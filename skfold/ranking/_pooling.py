@@ -12,7 +12,8 @@ from skfold.ranking._shortlist import best_by_class
 
 # Temperatures to try, in units of log-odds, and one that is as good as the maximum.
 TEMPERATURES, NO_POOLING = (0.4, 1, 2, 4), (0.1,)
-_RIDGE = 0.5
+# Penalties on the weights, and on their distance from a prior.
+_DECAY, _PULL = 0.5, 20
 # Added to the true label's probability, so that hopeless queries do not set the weights.
 _FLOOR = 0.3
 
@@ -65,12 +66,14 @@ def learn_fusion(
     groups: np.ndarray,
     truth: np.ndarray,
     temperatures: Sequence[float],
+    prior: np.ndarray | None = None,
 ) -> tuple[np.ndarray, float] | None:
     """Find the weights and temperature that most often give the true label.
 
     ``scores`` is ``(n_lists, n_queries, n_candidates)``, standardised. The model is a
     softmax over the labels' pooled sums. No weight is negative, so that of a useless list
-    goes to zero. The weights sum to one; None means that there was nothing to learn.
+    goes to zero. Their proportions are pulled toward ``prior``, which sums to one, as
+    they do. None means that there was nothing to learn.
     """
     useful = ((labels == truth[:, None]) & ~np.isnan(scores[0])).any(axis=1)
     if not useful.any():
@@ -78,6 +81,10 @@ def learn_fusion(
     scores, labels, truth = scores[:, useful], labels[useful], truth[useful]
     discounts = group_discounts(groups[useful], ~np.isnan(scores[0]))
     features, queries = np.nan_to_num(scores), np.arange(len(truth))
+    penalty = _DECAY * np.eye(len(scores))
+    if prior is not None:
+        distance = np.eye(len(prior)) - prior[:, None]
+        penalty += _PULL * distance.T @ distance
 
     def loss(weights: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
         _, pooled, shares = pool(
@@ -89,8 +96,8 @@ def learn_fusion(
         )
         chances = np.exp(pooled[queries, truth] - totals[:, 0])
         errors *= (chances / (chances + _FLOOR))[:, None]
-        value = _RIDGE * weights @ weights - np.log(chances + _FLOOR).sum()
-        return value, np.tensordot(features, errors * shares, 2) + 2 * _RIDGE * weights
+        value = weights @ penalty @ weights - np.log(chances + _FLOOR).sum()
+        return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights
 
     start, bounds = np.full(len(scores), 1 / len(scores)), [(0, None)] * len(scores)
     fits = {

@@ -83,7 +83,8 @@ def make_protfold_dfg(
     """Make the most accurate pipeline: ESM-2 embeddings, aligned and pooled, under DFG.
 
     With no argument it takes bare sequences and uses no outside labels. The mean
-    embedding picks the candidates; the weights and the pooling of each fold are learned.
+    embedding picks the candidates. The lists' weights are learned, and a fold's templates
+    speak together: by ridge regression if there are up to 500 templates, else pooled.
 
     Parameters
     ----------
@@ -126,7 +127,13 @@ def make_protfold_dfg(
     ):
         folds = copy.copy(encoder.estimator).set_params(output="folds")
         lists["folds"] = VectorSimilarity(FrozenEstimator(folds))
-    dfg = DFGPageRankReranker(list(lists.items()), temperature="learned", n_jobs=n_jobs)
+    dfg = DFGPageRankReranker(
+        list(lists.items()),
+        prior={"alignment": 5, "encoder": 3, "folds": 2},
+        temperature="learned",
+        ridge="auto",
+        n_jobs=n_jobs,
+    )
     return Pipeline([("esm", ESMAnnotator(model, device=device)), ("dfg", dfg)])
 
 

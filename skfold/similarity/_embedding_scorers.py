@@ -10,23 +10,18 @@ from sklearn.utils import Tags
 
 from skfold._align import local_alignment
 from skfold._crossfit import Training
-from skfold._embeddings import (
-    mean_and_scale,
-    principal_axes,
-    residues,
-    sample_residues,
-    unit_rows,
-)
+from skfold._embeddings import centred, principal_axes, unit_on_average
 from skfold._protein import Protein
 from skfold._validation import Proteins, check_number
 from skfold.similarity._scorers import ColumnScorer
 
 
 class EmbeddingScorer(ColumnScorer):
-    """Score residues by the cosine of their embeddings, plus a shift.
+    """Score residues by the dot product of their embeddings, plus a shift.
 
-    Embeddings are standardised and projected on the principal axes of the training
-    residues. No label is used.
+    Embeddings are centred letter by letter, standardised and projected on the principal
+    axes of the training residues. A protein's vectors are then scaled together to a mean
+    squared length of one, so a distinctive residue counts for more. No label is used.
 
     Parameters
     ----------
@@ -40,10 +35,10 @@ class EmbeddingScorer(ColumnScorer):
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_dimensions,)
-        The mean training residue.
+    centres_ : ndarray of shape (n_letters, n_dimensions)
+        What is subtracted from the residues of each letter.
     projection_ : ndarray of shape (n_dimensions, n_components)
-        The map that is applied after subtracting the mean.
+        The map that is then applied.
 
     Examples
     --------
@@ -71,17 +66,16 @@ class EmbeddingScorer(ColumnScorer):
     def _principal_axes(self, proteins: list[Protein], n_axes: int) -> np.ndarray:
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("center", self.center, 0, 1)
-        sample = sample_residues(proteins)
-        self.mean_, scale = mean_and_scale(sample)
-        return principal_axes((sample - self.mean_) / scale, n_axes) / scale[:, None]
+        self.centres_, axes = principal_axes(proteins, n_axes)
+        return axes
 
     def columns(self, protein: Protein) -> np.ndarray:
-        """Return a unit vector for each residue."""
-        centred = residues(protein, len(self.mean_)) - self.mean_
-        vectors = unit_rows(centred @ self.projection_)
-        return unit_rows(vectors - self.center * vectors.mean(axis=0)).astype(
-            np.float16
-        )
+        """Return a vector for each residue."""
+        return self._project(centred(protein, self.centres_)).astype(np.float16)
+
+    def _project(self, embeddings: np.ndarray) -> np.ndarray:
+        vectors = embeddings @ self.projection_
+        return unit_on_average(vectors - self.center * vectors.mean(axis=0))
 
 
 class FoldProjectionScorer(EmbeddingScorer):
@@ -107,10 +101,10 @@ class FoldProjectionScorer(EmbeddingScorer):
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_dimensions,)
-        The mean training residue.
+    centres_ : ndarray of shape (n_letters, n_dimensions)
+        What is subtracted from the residues of each letter.
     projection_ : ndarray of shape (n_dimensions, n_components)
-        The map that is applied after subtracting the mean.
+        The map that is then applied.
 
     Examples
     --------
@@ -163,9 +157,7 @@ class FoldProjectionScorer(EmbeddingScorer):
                 self._aligned(training.X[a], training.X[b])
                 for a, b in pairs[start : start + 200]
             ]
-            first, second = (
-                np.concatenate(side) - self.mean_ for side in zip(*rows, strict=True)
-            )
+            first, second = map(np.concatenate, zip(*rows, strict=True))
             total, difference = first + second, first - second
             sums += total.T @ total
             differences += difference.T @ difference
@@ -183,11 +175,10 @@ class FoldProjectionScorer(EmbeddingScorer):
 
     def _aligned(self, a: Protein, b: Protein) -> tuple[np.ndarray, np.ndarray]:
         """Return the embeddings of every fourth aligned pair; neighbours add little."""
-        cells = self.columns(a).astype(np.float32) @ self.columns(b).T.astype(
-            np.float32
-        )
+        first, second = centred(a, self.centres_), centred(b, self.centres_)
+        cells = self._project(first) @ self._project(second).T
         path = local_alignment(cells, *self.gaps)[1][::4]
-        return residues(a)[path[:, 0]], residues(b)[path[:, 1]]
+        return first[path[:, 0]], second[path[:, 1]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,6 +5,8 @@ import pytest
 from Bio.Align import substitution_matrices
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.fft import dct
+from scipy.stats import zscore
 
 from skfold import Protein
 from skfold._profiles import frequencies, log_odds
@@ -13,6 +15,7 @@ from skfold.feature_extraction import (
     CompositionVectorizer,
     ContactVectorizer,
     EmbeddingPooler,
+    MomentPooler,
     SOFMVectorizer,
     TopNGramVectorizer,
 )
@@ -120,3 +123,22 @@ def test_pooler_standardises_by_the_training_proteins():
         EmbeddingPooler().fit([Protein("MK", "p1")])
     with pytest.raises(ValueError, match="same model"):
         EmbeddingPooler().fit([a, Protein("M", embedding=[[1]])])
+
+
+def test_moments_equal_scipys_cosine_transform_and_numpys_covariance():
+    rng = np.random.default_rng(0)
+    X = [Protein("G" * n, embedding=rng.normal(size=(n, 6))) for n in range(9, 20)]
+    pooler, rows = MomentPooler(4, 2, 3).fit(X), []
+    for protein in X:
+        vectors = protein.embedding @ pooler.projection_
+        vectors /= np.sqrt(vectors.var(axis=0).sum())
+        waves = dct(vectors, axis=0)[1:3] / len(protein)
+        covariances = np.cov(vectors[:, :3].T, bias=True)[np.triu_indices(3)]
+        rows.append(
+            [*protein.embedding.mean(axis=0, dtype=float), *waves.flat, *covariances]
+        )
+    assert_allclose(pooler.transform(X), zscore(rows), atol=1e-3)
+    assert len(pooler.get_feature_names_out()) == 6 + 8 + 6
+    assert np.isfinite(
+        pooler.transform([Protein("M", embedding=np.ones((1, 6)))])
+    ).all()

@@ -92,3 +92,17 @@ def test_scorer_learns_substitutions_that_blosum_forbids(scorer, source):
     assert np.sum(alignment.pairs[:, 0] == alignment.pairs[:, 1]) > 90
     assert alignment.cells.diagonal()[[a in "WDLG" for a in query]].mean() > 1
     assert_allclose(kernel.align(template, query).cells.T, alignment.cells, atol=1e-4)
+
+
+def test_default_network_reads_residues_if_there_are_any(folds, annotated):
+    means = [Protein(p.sequence, pooled=p.pooled) for p in annotated]
+    full, light = (
+        FoldEncoder(n_epochs=1).fit(X, folds.target) for X in (annotated, means)
+    )
+    reverse = annotated[0].replace(
+        embedding=annotated[0].embedding[::-1], pooled=means[0].pooled
+    )
+    assert not np.allclose(*full.transform([annotated[0], reverse]), atol=1e-3)
+    assert np.allclose(*light.transform([annotated[0], reverse]), atol=1e-6)
+    with pytest.raises(ValueError, match="has no embedding"):
+        full.transform(means)

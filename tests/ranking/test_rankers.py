@@ -11,7 +11,6 @@ from sklearn.pipeline import make_pipeline
 
 from skfold.datasets import make_folds
 from skfold.feature_extraction import TopNGramVectorizer
-from skfold.metrics import evaluate
 from skfold.ranking import (
     DFGPageRankReranker,
     FusionReranker,
@@ -274,30 +273,3 @@ def test_list_of_ties_neither_follows_the_order_nor_is_learned_in_silence():
             for step in (1, -1)
         ]
     assert_array_equal(*predicted)
-
-
-def test_reranker_pools_a_group_as_the_root_of_its_size():
-    scores, y = np.array([[1.0, 0.9, 0.9, 0.9, 0.9, 0]]), list("abbbbc")
-    fusion = FusionReranker("precomputed", temperature=0.5)
-    for groups, count in (("abbbbc", 2), ("abcdef", 4)):
-        fused = fusion.fit(np.tile(scores, (6, 1)), y, list(groups)).template_scores(
-            scores
-        )[0]
-        assert_allclose(
-            fused[:2], zscore(scores[0])[:2] + np.array([0, 0.5 * np.log(count)])
-        )
-
-
-def test_temperature_is_learned_where_the_evidence_is_spread_thin():
-    rng, y = np.random.default_rng(0), np.arange(240) % 8
-    scores = rng.normal(size=(240, 240)) + 0.7 * (y[:, None] == y)
-    plain, pooled = (
-        evaluate(
-            DFGPageRankReranker("precomputed", temperature=t),
-            scores,
-            y,
-            groups=np.arange(240),
-        )["fused"].accuracy[1]
-        for t in (None, "learned")
-    )
-    assert pooled > plain + 0.2

@@ -14,6 +14,7 @@ from skfold._recognizer._calibration import (
     is_repetitive,
 )
 from skfold._recognizer._estimator import PRETRAINED
+from skfold._recognizer._library import Library
 from skfold._recognizer._segments import find_segments
 from skfold._recognizer._training import _layers
 from skfold.datasets import make_folds
@@ -126,7 +127,7 @@ def test_bad_files_are_refused_and_run_no_code():
     for changes, cause in [
         ({"header": later}, "version 2.*Upgrade"),
         ({"folds": np.array([Trap()])}, "damaged"),
-        ({"decoy": arrays["decoy"][1:]}, "decoy"),
+        ({"decoy": arrays["decoy"][None]}, "decoy"),
         ({"group_folds": arrays["group_folds"] + 1}, "group_folds"),
     ]:
         np.savez("bad.npz", **arrays | changes)
@@ -168,23 +169,11 @@ def test_pretrained_is_small_and_holds_no_sequence():
 
 
 def test_stored_encoder_equals_the_torch_module(folds, annotated):
-    from skfold._recognizer._library import Library
-
     encoder = FoldEncoder().fit(annotated, folds.target)
-    arrays = dict(
-        zip(
-            ["hidden_weight", "hidden_bias", "output_weight", "output_bias"],
-            _layers(encoder),
-            strict=True,
-        )
-    )
-    arrays |= {
-        "pooled_mean": encoder.network_.mean_,
-        "pooled_scale": encoder.network_.scale_,
-    }
-    assert_allclose(
-        Library(arrays).encode(annotated), encoder.transform(annotated), atol=1e-3
-    )
+    names = "hidden_weight", "hidden_bias", "output_weight", "output_bias"
+    library = Library(dict(zip(names, _layers(encoder), strict=True)))
+    summaries = encoder.network_.pooler_.transform(annotated)
+    assert_allclose(library.encode(summaries), encoder.transform(annotated), atol=1e-3)
 
 
 def test_segments_worked_by_hand():

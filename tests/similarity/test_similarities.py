@@ -15,6 +15,7 @@ from skfold.ranking import TemplateRanker
 from skfold.similarity import (
     AlignmentKernel,
     ContactScorer,
+    EmbeddingScorer,
     FoldProjectionScorer,
     HitTableSimilarity,
     PSDCorrection,
@@ -102,13 +103,29 @@ def test_bad_shortlist_never_reaches_the_kernel(indices):
         AlignmentKernel().fit(["MKV", "AA"]).score_candidates(["MKV"], indices)
 
 
-def test_projection_is_fitted_on_the_templates_alone(annotated):
-    kernel = AlignmentKernel("embedding").fit(annotated[:4])
-    assert_allclose(
-        kernel.scorer_.mean_,
-        np.vstack([p.embedding for p in annotated[:4]]).mean(axis=0, dtype=float),
-        atol=1e-4,
-    )
+def test_embedding_scores_equal_a_literal_projection_of_the_templates_alone(annotated):
+    kernel = AlignmentKernel(EmbeddingScorer(8)).fit(annotated[:4])
+    rows = np.vstack([p.embedding for p in annotated[:4]]).astype(float)
+    letters, mean = np.array(list("".join(map(str, annotated[:4])))), rows.mean(axis=0)
+
+    def centred(protein):
+        own = [rows[letters == letter] - mean for letter in str(protein)]
+        return (
+            protein.embedding
+            - mean
+            - [0.8 * r.sum(axis=0) / (len(r) + 10) for r in own]
+        )
+
+    sample = np.vstack([centred(p) for p in annotated[:4]])
+    _, values, axes = np.linalg.svd(sample / sample.std(axis=0), full_matrices=False)
+    pair = []
+    for protein in annotated[-2:]:
+        vectors = (
+            centred(protein) / sample.std(axis=0) @ axes[:8].T / np.sqrt(values[:8])
+        )
+        vectors -= vectors.mean(axis=0) / 2
+        pair.append(vectors / np.sqrt(np.mean(np.sum(vectors**2, axis=1))))
+    assert_allclose(kernel.align(*annotated[-2:]).cells, pair[0] @ pair[1].T, atol=5e-3)
 
 
 def test_learned_projection_finds_the_directions_that_a_fold_shares():

@@ -1,0 +1,58 @@
+"""Evidence for each label from kernel ridge regression on the templates."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg import eigh, solve
+
+from skfold.ranking._shortlist import standardize
+
+# The penalty, as a share of the kernel's mean diagonal.
+_PENALTY = 0.3
+# What the regression counts for, beside a list's own z-scores.
+_WEIGHT = 0.5
+# A constant this large in the kernel acts as an intercept.
+_INTERCEPT = 100
+
+
+class TemplateRidge:
+    """Explain a query as a mix of templates, and credit each label with its share.
+
+    Templates that resemble each other split their share, and one that resembles
+    everything gets little, which a ranking by the best hit cannot see.
+
+    Parameters
+    ----------
+    scores : ndarray of shape (n_lists, n_templates, n_templates)
+        The templates' scores against each other.
+    weights : ndarray of shape (n_lists,)
+        The weights of the lists, once each has unit variance.
+    """
+
+    def __init__(self, scores: np.ndarray, weights: np.ndarray) -> None:
+        others = ~np.eye(scores.shape[1], dtype=bool)
+        spreads = scores[:, others].std(axis=1) if others.any() else 0 * weights
+        self.factors = weights / np.where(spreads > 1e-12, spreads, np.inf)
+        kernel = np.tensordot(self.factors, scores + scores.swapaxes(1, 2), 1) / 2
+        self.means = kernel.mean(axis=0)
+        values, axes = eigh(kernel - self.means - self.means[:, None] + kernel.mean())
+        # Alignment scores are no true kernel: negative directions are dropped.
+        values = np.maximum(values, 0)
+        self.unit = max(values.mean(), 1e-12)
+        self.system = axes * (values / self.unit + _PENALTY) @ axes.T + _INTERCEPT
+
+    def lift(
+        self, scores: np.ndarray, templates: np.ndarray, labels: np.ndarray
+    ) -> np.ndarray:
+        """Return what to add to each candidate's z-score, from the lists' raw scores."""
+        rows = np.tensordot(self.factors, scores, 1) - self.means[templates]
+        credits = np.full(rows.shape, np.nan)
+        for row, members, out in zip(rows, templates, credits, strict=True):
+            if (allowed := ~np.isnan(row)).any():
+                row, members = row[allowed], members[allowed]
+                target = (row - row.mean()) / self.unit + _INTERCEPT
+                system = self.system[np.ix_(members, members)]
+                shares = solve(system, target, assume_a="pos")
+                out[allowed] = np.bincount(labels[members], shares)[labels[members]]
+        # Rounded, so that noise in the last digits is not standardised into evidence.
+        return _WEIGHT * standardize(credits.round(9))

@@ -1,0 +1,114 @@
+"""How a reranker weighs its lists, and lets a label's templates speak together."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import zscore
+from sklearn.linear_model import Ridge
+
+from skfold.metrics import evaluate
+from skfold.ranking import DFGPageRankReranker, FusionReranker
+
+
+def noisy_list(y, signal, seed):
+    return np.random.default_rng(seed).normal(size=(len(y),) * 2) + signal * (
+        y[:, None] == y
+    )
+
+
+def test_ridge_equals_linear_regression_on_the_vectors_behind_the_scores():
+    rng, y = np.random.default_rng(0), np.arange(30) % 5
+    templates, queries = rng.normal(size=(30, 50)), rng.normal(size=(4, 50))
+    templates -= templates.mean(axis=0)
+    alpha = 0.3 * np.mean(np.sum(templates**2, axis=1))
+    credits = Ridge(alpha).fit(templates, y[:, None] == y).predict(queries)
+    scores = queries @ templates.T
+    expected = zscore(scores, axis=1) + 0.5 * zscore(credits, axis=1)
+    # Neither the unit of the scores nor their zero has a say.
+    fusion = FusionReranker("precomputed", ridge=True).fit(
+        7 * templates @ templates.T - 90, y
+    )
+    assert_allclose(fusion.template_scores(7 * scores - 90), expected, atol=1e-3)
+
+
+def test_ridge_discounts_a_template_that_resembles_everything():
+    y = np.arange(60) % 6
+    vectors = np.random.default_rng(0).normal(size=(60, 40)) + 4 * np.eye(6, 40)[y]
+    vectors[:, -1] = np.where(np.arange(60) < 2, 7, 3)
+    plain, ridge = (
+        evaluate(
+            DFGPageRankReranker("precomputed", ridge=ridge),
+            vectors @ vectors.T,
+            y,
+            groups=np.arange(60),
+        )["fused"].accuracy[1]
+        for ridge in (False, True)
+    )
+    assert ridge > plain + 0.03
+
+
+@pytest.mark.parametrize(("n", "is_used"), [(500, True), (501, False)])
+def test_ridge_is_automatic_only_where_all_pairs_are_cheap(n, is_used):
+    y = np.arange(n) % 9
+    scores = noisy_list(y, 1, 0)
+    auto, plain = (
+        FusionReranker("precomputed", ridge=ridge)
+        .fit(scores, y)
+        .template_scores(scores[:2])
+        for ridge in ("auto", False)
+    )
+    assert np.allclose(auto, plain) != is_used
+
+
+def test_ridge_takes_flat_scores_and_refuses_too_many_templates():
+    fusion = FusionReranker("precomputed", ridge=True)
+    for y in (["b"], ["a", "b", "b", "c"]):
+        scores = np.ones((len(y), len(y)))
+        assert set(fusion.fit(scores, y).predict(scores)) == {"b"}
+    with pytest.raises(ValueError, match="limit of 5,000"):
+        fusion.fit(np.zeros((5001, 5001), np.int8), np.arange(5001) % 2)
+
+
+def test_prior_holds_on_little_data_and_yields_to_much():
+    weights = []
+    for n in (24, 600):
+        y = np.arange(n) % 8
+        scores = np.hstack([noisy_list(y, 1, 0), noisy_list(y, 2, 1)])
+        dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "absent": 5})
+        weights.append(dfg.fit(scores, y, np.arange(n)).weights_[0])
+    assert weights[0] > 0.8 > 0.6 > weights[1]
+
+
+def test_prior_stands_in_where_nothing_can_be_learned():
+    y = np.arange(6)
+    dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "list1": 3})
+    assert_allclose(dfg.fit(np.hstack([np.eye(6)] * 2), y, y).weights_, [0.25, 0.75])
+    with pytest.raises(ValueError, match="prior"):
+        dfg.set_params(prior=[1, 3]).fit(np.hstack([np.eye(6)] * 2), y, y)
+
+
+def test_reranker_pools_a_group_as_the_root_of_its_size():
+    scores, y = np.array([[1.0, 0.9, 0.9, 0.9, 0.9, 0]]), list("abbbbc")
+    fusion = FusionReranker("precomputed", temperature=0.5)
+    for groups, count in (("abbbbc", 2), ("abcdef", 4)):
+        fused = fusion.fit(np.tile(scores, (6, 1)), y, list(groups)).template_scores(
+            scores
+        )[0]
+        assert_allclose(
+            fused[:2], zscore(scores[0])[:2] + np.array([0, 0.5 * np.log(count)])
+        )
+
+
+def test_temperature_is_learned_where_the_evidence_is_spread_thin():
+    rng, y = np.random.default_rng(0), np.arange(240) % 8
+    scores = rng.normal(size=(240, 240)) + 0.7 * (y[:, None] == y)
+    plain, pooled = (
+        evaluate(
+            DFGPageRankReranker("precomputed", temperature=t),
+            scores,
+            y,
+            groups=np.arange(240),
+        )["fused"].accuracy[1]
+        for t in (None, "learned")
+    )
+    assert pooled > plain + 0.2
