@@ -63,11 +63,7 @@ def show(title, header, rows):
 
 def percent(value, interval=None):
     text = f"{100 * value:.1f}"
-    return (
-        text
-        if interval is None
-        else f"{text} ({100 * interval[0]:.0f}-{100 * interval[1]:.0f})"
-    )
+    return text if interval is None else f"{text} ({100 * interval[0]:.0f}-{100 * interval[1]:.0f})"
 
 
 def all_pairs(similarity, proteins, n_blocks=8):
@@ -88,11 +84,9 @@ def lindahl_relatives():
     """
 
     def compute():
-        scope, lindahl, queries = (
-            fetch_scope(),
-            fetch_lindahl(subset="all"),
-            fetch_lindahl(),
-        )
+        scope = fetch_scope()
+        lindahl = fetch_lindahl(subset="all")
+        queries = fetch_lindahl()
         hits = find_related(scope.data, lindahl.data, n_jobs=-1).toarray() > 0
         tested = np.isin(lindahl.groups, queries.groups)
         in_superfamily = np.isin(scope.groups, scope.groups[hits[tested].any(axis=0)])

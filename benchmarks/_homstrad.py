@@ -22,9 +22,7 @@ def _unpacked():
 
 def msas():
     """Return (protein with its MSA, SCOP family) for each alignment."""
-    return cached(
-        lambda: [(read_msa(p), label) for p, label in _unpacked()], "homstrad_msas"
-    )
+    return cached(lambda: [(read_msa(p), label) for p, label in _unpacked()], "homstrad_msas")
 
 
 def structure_pairs():
@@ -33,9 +31,7 @@ def structure_pairs():
     def compute():
         pairs = []
         for path, label in _unpacked():
-            records = re.findall(
-                r"^structure.*\n([^*]+)\*", path.read_text(), re.MULTILINE
-            )
+            records = re.findall(r"^structure.*\n([^*]+)\*", path.read_text(), re.MULTILINE)
             rows = ["".join(record.split()).replace("/", "-") for record in records]
             pairs += [(pair, label) for pair in pairwise(rows[:4])]
         return pairs

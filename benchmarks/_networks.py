@@ -69,11 +69,7 @@ def vectors(name, args, n_epochs=None):
         source = "profile" if name.endswith("profile") else "contacts"
         sets = [
             annotate(source, proteins, args)
-            for proteins in (
-                fetch_lindahl().data,
-                scope.data[train],
-                scope.data[queries],
-            )
+            for proteins in (fetch_lindahl().data, scope.data[train], scope.data[queries])
         ]
         encoder = FoldEncoder(NETWORKS[name], n_epochs=n_epochs, device=args.device)
         encoder.fit(sets[1], scope.target[train])

@@ -48,9 +48,7 @@ def main():
     sample = np.random.default_rng(0).choice(sequences, 2200, replace=False).tolist()
     queries, templates = sample[:200], sample[200:]
     kernels = {
-        name: AlignmentKernel(method=method, normalize=None, n_jobs=n_jobs).fit(
-            templates
-        )
+        name: AlignmentKernel(method=method, normalize=None, n_jobs=n_jobs).fit(templates)
         for name, method, n_jobs in [
             ("sw", "sw", 1),
             ("sw, 2 threads", "sw", 2),
@@ -69,10 +67,7 @@ def main():
     assert np.array_equal(kernels["sw"].transform(queries), opal())
     times = fastest(
         {
-            **{
-                name: lambda k=kernel: k.transform(queries)
-                for name, kernel in kernels.items()
-            },
+            **{name: lambda k=kernel: k.transform(queries) for name, kernel in kernels.items()},
             "pyopal": opal,
             "parasail": lambda: striped(
                 parasail.profile_create_sat, parasail.sw_striped_profile_sat
@@ -85,11 +80,7 @@ def main():
         [name, f"{cells / t / 1e9:.1f}", f"{peer / t:.2f}", f"{t / times['sw']:.2f}"]
         for name, t in times.items()
     ]
-    show(
-        __doc__,
-        ["", "Billion cells a second", "Speed ÷ faster peer", "Time ÷ sw"],
-        rows,
-    )
+    show(__doc__, ["", "Billion cells a second", "Speed ÷ faster peer", "Time ÷ sw"], rows)
 
     problem = (
         List(map(encode, queries[:50])),
@@ -97,12 +88,8 @@ def main():
         np.empty((4, MAX_MATCHES), np.float32),
     )
     assert count_matches(*problem, True) == count_matches(*problem, False)
-    times = fastest(
-        {flag: lambda f=flag: count_matches(*problem, f) for flag in (True, False)}
-    )
-    print(
-        f"\nBit-parallel MEM extraction is {times[False] / times[True]:.1f} times the scan."
-    )
+    times = fastest({flag: lambda f=flag: count_matches(*problem, f) for flag in (True, False)})
+    print(f"\nBit-parallel MEM extraction is {times[False] / times[True]:.1f} times the scan.")
 
 
 if __name__ == "__main__":

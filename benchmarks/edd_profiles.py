@@ -20,9 +20,7 @@ def load():
         with tarfile.open(profiles_folder() / "edd_pssm.tar.xz") as archive:
             archive.extractall(folder, filter="data")
         proteins = [read_profile(f"{folder}/{row['file']}") for row in rows]
-    return proteins, *(
-        np.array([row["sccs"].rsplit(".", n)[0] for row in rows]) for n in (2, 1)
-    )
+    return proteins, *(np.array([row["sccs"].rsplit(".", n)[0] for row in rows]) for n in (2, 1))
 
 
 def main():
@@ -32,24 +30,14 @@ def main():
         ("sequences", map(str, proteins), "blosum62"),
         ("profiles", proteins, "profile"),
     ]:
-        lists = [
-            ("top", VectorSimilarity()),
-            ("alignment", AlignmentKernel(scoring, "sw")),
-        ]
+        lists = [("top", VectorSimilarity()), ("alignment", AlignmentKernel(scoring, "sw"))]
         model = FusionReranker(lists, n_candidates=None, n_jobs=-1)
-        results = cached(
-            lambda m=model, X=X: evaluate(m, list(X), y, groups=groups), "edd", name
-        )
+        results = cached(lambda m=model, X=X: evaluate(m, list(X), y, groups=groups), "edd", name)
         for part, _ in lists:
             r = results[part]
             odd = r.hits[1][~is_even(y[r.queries])].mean()
             rows.append(
-                [
-                    part,
-                    name,
-                    *(percent(r.accuracy[k], r.interval[k]) for k in (1, 5)),
-                    percent(odd),
-                ]
+                [part, name, *(percent(r.accuracy[k], r.interval[k]) for k in (1, 5)), percent(odd)]
             )
     title = f"{__doc__} {len(r.queries):,} queries, no outside training data."
     show(title, ["Ranker", "Input", "Top-1", "Top-5", "Top-1, odd folds"], sorted(rows))

@@ -24,10 +24,7 @@ def main():
     def plain():
         with torch.no_grad():
             for sequence in few:
-                reference(
-                    **tokenizer(sequence, return_tensors="pt"),
-                    output_hidden_states=True,
-                )
+                reference(**tokenizer(sequence, return_tensors="pt"), output_hidden_states=True)
 
     def annotate(cache):
         return ESMAnnotator(args.model, cache=cache, verbose=False).fit_transform(few)
@@ -40,11 +37,7 @@ def main():
         }
         times = fastest({"transformers, float32": plain, **runs}, repeats=2)
     rows = [
-        [
-            name,
-            f"{sum(map(len, few)) / t:,.0f}",
-            f"{times['transformers, float32'] / t:,.2f}",
-        ]
+        [name, f"{sum(map(len, few)) / t:,.0f}", f"{times['transformers, float32'] / t:,.2f}"]
         for name, t in times.items()
     ]
     show(
@@ -63,9 +56,7 @@ def main():
             rows @ columns[start : start + 1024].T
 
     with threadpool_limits(1):
-        times = fastest(
-            {"products": products, "kernel": lambda: kernel.transform(proteins[:30])}
-        )
+        times = fastest({"products": products, "kernel": lambda: kernel.transform(proteins[:30])})
     print(
         f"\nEmbedding alignment costs {times['kernel'] / times['products']:.2f} times its products."
     )

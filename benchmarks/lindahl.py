@@ -31,21 +31,12 @@ def make_reranker(setting, args):
 
     def train():
         scope, (by_sequence, by_superfamily, _) = fetch_scope(), lindahl_relatives()
-        keep = (
-            ~by_sequence
-            if setting == "sequence-filtered"
-            else ~(by_sequence | by_superfamily)
-        )
+        keep = ~by_sequence if setting == "sequence-filtered" else ~(by_sequence | by_superfamily)
         X = ESMAnnotator(args.model, device=args.device).fit_transform(scope.data[keep])
-        return [
-            part.fit(X, scope.target[keep])
-            for part in (FoldEncoder(), FoldProjectionScorer())
-        ]
+        return [part.fit(X, scope.target[keep]) for part in (FoldEncoder(), FoldProjectionScorer())]
 
     encoder, scorer = (
-        (None, "embedding")
-        if setting == "none"
-        else cached(train, "parts", setting, args.model)
+        (None, "embedding") if setting == "none" else cached(train, "parts", setting, args.model)
     )
     return make_protfold_dfg(encoder, scoring=scorer, n_jobs=args.n_jobs)["dfg"]
 
@@ -56,11 +47,7 @@ def score_once(dfg, X, never_queries, n_jobs):
     for _, similarity in clone(dfg).rankers:
         name, part = clone(similarity).fit(X[never_queries])._learned_part()
         similarity.set_params(
-            **{
-                name: part
-                if isinstance(part, FrozenEstimator)
-                else FrozenEstimator(part)
-            }
+            **{name: part if isinstance(part, FrozenEstimator) else FrozenEstimator(part)}
         )
         if isinstance(similarity, AlignmentKernel):
             similarity.set_params(n_jobs=n_jobs)
@@ -70,9 +57,7 @@ def score_once(dfg, X, never_queries, n_jobs):
 
 def hits_of(results, names):
     hits = [np.array([result.hits[1], result.hits[5]]) for result in results.values()]
-    return dict(zip([*names, "mean", "fused"], hits, strict=True)), results[
-        "fused"
-    ].queries
+    return dict(zip([*names, "mean", "fused"], hits, strict=True)), results["fused"].queries
 
 
 def measure(setting, args):
@@ -83,10 +68,7 @@ def measure(setting, args):
     halves = evaluate(dfg, X, y, cv=data.cv)
     others = np.delete(np.arange(len(X)), queries)
     matrices = cached(
-        partial(score_once, dfg, X, others, args.n_jobs),
-        "matrices",
-        setting,
-        args.model,
+        partial(score_once, dfg, X, others, args.n_jobs), "matrices", setting, args.model
     )
     shuffled = [
         (queries[train], queries[test])
@@ -101,16 +83,12 @@ def measure(setting, args):
     ]
     noise = list(np.random.default_rng(0).normal(size=(2, len(X), len(X))))
 
-    prior = {
-        f"list{i}": dfg.prior.get(name, 0) for i, (name, _) in enumerate(dfg.rankers)
-    }
+    prior = {f"list{i}": dfg.prior.get(name, 0) for i, (name, _) in enumerate(dfg.rankers)}
 
     def run(matrices, cv, prior=prior):
         model = clone(dfg).set_params(rankers="precomputed", prior=prior, n_jobs=None)
         names = [*dict(dfg.rankers), "noise1", "noise2"][: len(matrices)]
-        return hits_of(
-            evaluate(model, np.hstack(matrices), y, groups=groups, cv=cv), names
-        )
+        return hits_of(evaluate(model, np.hstack(matrices), y, groups=groups, cv=cv), names)
 
     return {
         "halves": hits_of(halves, dict(dfg.rankers)),
@@ -131,23 +109,15 @@ def main():
     is_found = np.array([protein.id not in lost for protein in data.data])
     protocols, rows, checks = ("halves", "ten splits", "all against all"), [], []
     for setting in args.settings:
-        results = cached(
-            partial(measure, setting, args), "lindahl", setting, args.model
-        )
+        results = cached(partial(measure, setting, args), "lindahl", setting, args.model)
         for name in results["halves"][0]:
             rows.append([setting, "DFG" if name == "fused" else name])
             for hits, queries in (results[protocol] for protocol in protocols):
-                rows[-1] += [
-                    with_interval(row, data.groups[queries]) for row in hits[name]
-                ]
-        (hits, queries), ten, noisy = (
-            results["halves"],
-            results["ten splits"][0],
-            results["noise"][0],
-        )
-        best = max(
-            row[0].mean() for name, row in ten.items() if name not in ("mean", "fused")
-        )
+                rows[-1] += [with_interval(row, data.groups[queries]) for row in hits[name]]
+        (hits, queries) = results["halves"]
+        ten = results["ten splits"][0]
+        noisy = results["noise"][0]
+        best = max(row[0].mean() for name, row in ten.items() if name not in ("mean", "fused"))
         values = (
             best,
             ten["fused"][0],
@@ -173,11 +143,7 @@ def main():
         "Mean with noise",
         "Halves, found only",
     ]
-    show(
-        "Top-1 over the ten splits; and on the halves, less the queries below",
-        header,
-        checks,
-    )
+    show("Top-1 over the ten splits; and on the halves, less the queries below", header, checks)
     print(f"\nTheir superfamily finds no SCOPe domain: {', '.join(lost)}")
 
 

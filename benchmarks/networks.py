@@ -20,19 +20,13 @@ WEIGHTS = (0, 0.1, 0.2, 0.4, 1)
 
 def on_lindahl(args):
     data, cosine = fetch_lindahl(), VectorSimilarity("passthrough")
-    ranker, svm = (
-        TemplateRanker(cosine),
-        make_pipeline(cosine, make_deepsvm_fold()["svm"]),
-    )
+    ranker = TemplateRanker(cosine)
+    svm = make_pipeline(cosine, make_deepsvm_fold()["svm"])
 
     def top1(estimator, name, n_epochs=None):
         points = vectors(name, args, n_epochs)[0]
-        result = evaluate(
-            estimator, points, data.target, groups=data.groups, cv=data.cv
-        )
-        return with_interval(
-            result["fused"].hits[1], data.groups[result["fused"].queries]
-        )
+        result = evaluate(estimator, points, data.target, groups=data.groups, cv=data.cv)
+        return with_interval(result["fused"].hits[1], data.groups[result["fused"].queries])
 
     return [
         [name, top1(ranker, name, 0), top1(ranker, name), top1(svm, name), published]
@@ -57,9 +51,7 @@ def added_to_best_pipeline(args):
             # With given weights, fit reads only the shape and the labels.
             fusion.fit(np.zeros((len(train), 2 * len(train)), np.int8), y[train])
             scores = fusion.template_scores(lists)
-            rows[-1].append(
-                percent(top_k_accuracy(y[queries], scores, labels=y[train]))
-            )
+            rows[-1].append(percent(top_k_accuracy(y[queries], scores, labels=y[train])))
     return rows
 
 

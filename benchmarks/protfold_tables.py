@@ -19,10 +19,8 @@ from skfold.ranking import (
 from skfold.recipes import make_fold_ltr_tcp
 from skfold.similarity import VectorSimilarity
 
-SVM, MOTIF = (
-    ["deepsvm_contacts", "deepsvm_profile"],
-    ["motifcnn_contacts", "motifcnn_profile"],
-)
+SVM = ["deepsvm_contacts", "deepsvm_profile"]
+MOTIF = ["motifcnn_contacts", "motifcnn_profile"]
 FIVE = [*SVM, *MOTIF, "ltr"]
 ROWS = [  # table, what differs from the paper's system, lists, options, published top-1
     (1, "DeepSVM, LTR", [*SVM, "ltr"], {}, 77.88),
@@ -33,13 +31,7 @@ ROWS = [  # table, what differs from the paper's system, lists, options, publish
     (1, "all six", [*FIVE, "deepfr"], {}, 80.69),
     ("1-5", "the paper's five lists", FIVE, {}, 81.93),
     (2, "no closure", FIVE, {"closure": "none"}, 54.20),
-    (
-        3,
-        "out-degree, mean start",
-        FIVE,
-        {"edges": "out_degree", "start": "mean"},
-        80.06,
-    ),
+    (3, "out-degree, mean start", FIVE, {"edges": "out_degree", "start": "mean"}, 80.06),
     (3, "out-degree", FIVE, {"edges": "out_degree"}, 7.47),
     (3, "mean start", FIVE, {"start": "mean"}, 81.93),
     (4, "HITS", FIVE, {"link": "hits"}, 80.37),
@@ -51,10 +43,7 @@ ROWS = [  # table, what differs from the paper's system, lists, options, publish
 def fit_ltr(recipe, X, y, train, test):
     """Return LambdaMART's scores, and the predictions under each link analysis."""
     tcp = clone(recipe["tcp"]).fit(X[train], y[train])
-    links = [
-        tcp.set_params(link=link).predict(X[test])
-        for link in ("tcp", "pagerank", "hits")
-    ]
+    links = [tcp.set_params(link=link).predict(X[test]) for link in ("tcp", "pagerank", "hits")]
     return template_scores(tcp.named_lists_.ltr, X[test]), links
 
 
@@ -103,20 +92,13 @@ def main():
         for table, system, names, options, theirs in ROWS
     ]
     rows.append(["", "plain mean", top1(FusionReranker("precomputed"), FIVE), ""])
-    show(
-        "ProtFold-DFG; sequence-filtered",
-        ["Table", "System", "Top-1", "Published"],
-        rows,
-    )
+    show("ProtFold-DFG; sequence-filtered", ["Table", "System", "Top-1", "Published"], rows)
 
     truth, groups = data.target[tested(data)], data.groups[tested(data)]
     alone = top1(FusionReranker("precomputed"), ["ltr"])
     linked = [with_interval(labels == truth, groups) for labels in np.hstack(predicted)]
     composition = CompositionVectorizer(2, "profile").fit_transform(X)
-    rows = [
-        ["LTR", alone, *linked],
-        link_analyses("DeepFR", "cosine", vectors["deepfr"], data),
-    ]
+    rows = [["LTR", alone, *linked], link_analyses("DeepFR", "cosine", vectors["deepfr"], data)]
     rows += [
         link_analyses(metric, metric, composition, data)
         for metric in ("cosine", "correlation", "gaussian")

@@ -13,13 +13,9 @@ from skfold.io import read_fasta, read_msa
 
 
 def write(path, n_rows, letters):
-    rows = np.random.default_rng(0).choice(
-        np.frombuffer(letters, np.uint8), (n_rows, 200)
-    )
+    rows = np.random.default_rng(0).choice(np.frombuffer(letters, np.uint8), (n_rows, 200))
     rows[0] = ord("M")
-    path.write_bytes(
-        b"".join(b">p%d\n%s\n" % (i, row.tobytes()) for i, row in enumerate(rows))
-    )
+    path.write_bytes(b"".join(b">p%d\n%s\n" % (i, row.tobytes()) for i, row in enumerate(rows)))
     return path
 
 
@@ -31,11 +27,7 @@ def measure(job, path):
     job(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return [
-        f"{times['ours']:.2f}",
-        f"{peak / 1e6:.0f}",
-        f"{times['ours'] / times['peer']:.1f}",
-    ]
+    return [f"{times['ours']:.2f}", f"{peak / 1e6:.0f}", f"{times['ours'] / times['peer']:.1f}"]
 
 
 def featurize_msa(path):
@@ -63,9 +55,7 @@ def main():
             for n in (10_000, 100_000)
         ]
     show(
-        __doc__,
-        ["Rows of 200 residues", "Rows", "Seconds", "MB", "Time ÷ Bio.SeqIO's parse"],
-        rows,
+        __doc__, ["Rows of 200 residues", "Rows", "Seconds", "MB", "Time ÷ Bio.SeqIO's parse"], rows
     )
 
 

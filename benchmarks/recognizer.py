@@ -26,8 +26,7 @@ def held_out():
     held, kinds = hold_out(folds, groups, 0.08, rng)
     automated = np.char.endswith(data.families, ".0")
     choices = [
-        np.unique(data.families[(groups == g) & ~held & ~automated])
-        for g in np.unique(groups)
+        np.unique(data.families[(groups == g) & ~held & ~automated]) for g in np.unique(groups)
     ]
     choices = [names for names in choices if len(names) > 1]
     families = [rng.choice(choices[i]) for i in rng.permutation(len(choices))[:150]]
@@ -79,9 +78,7 @@ def measure(templates, args):
 
     def uncertain(sequences):
         sure = {
-            row["query"]
-            for row in recognizer.recognize(sequences)
-            if row["call"] == "confident"
+            row["query"] for row in recognizer.recognize(sequences) if row["call"] == "confident"
         }
         return 1 - len(sure) / len(sequences)
 
@@ -99,10 +96,7 @@ def measure(templates, args):
                 ]
                 found.append((row, max(covered, default=0) >= (stop - start) / 2))
     proteins, annotator = recognizer._start(X[split.rows])
-    pieces = [
-        len(parts)
-        for parts in recognizer._library.segment(annotator.transform(proteins))
-    ]
+    pieces = [len(parts) for parts in recognizer._library.segment(annotator.transform(proteins))]
     return Bunch(
         right=right,
         families_right=recognizer.predict(X[split.family_rows]) == y[split.family_rows],
@@ -117,15 +111,11 @@ def measure(templates, args):
 def summarise(result, keep):
     """``keep`` is a mask over SCOPe."""
     split = held_out()
-    kept, whole_families = (
-        keep[split.rows],
-        result.families_right[keep[split.family_rows]],
-    )
-    right, confidence, kinds = (
-        result.right[kept],
-        result.confidence[kept],
-        split.kinds[kept],
-    )
+    kept = keep[split.rows]
+    whole_families = result.families_right[keep[split.family_rows]]
+    right = result.right[kept]
+    confidence = result.confidence[kept]
+    kinds = split.kinds[kept]
     sure, column = confidence >= FoldRecognizer().threshold, {}
     for kind, name in enumerate(KINDS):
         mine = kinds == kind
@@ -143,13 +133,9 @@ def summarise(result, keep):
             f"{percent(whole_families.mean())} ({len(whole_families)})"
         ),
         "mix: ECE": f"{expected_calibration_error(right, confidence, sample_weight=weights):.3f}",
-        "mix: confident calls right %": percent(
-            np.average(right[sure], weights=weights[sure])
-        ),
+        "mix: confident calls right %": percent(np.average(right[sure], weights=weights[sure])),
         "single domains in one piece %": percent(result.whole[kept].mean()),
-        "joined domains still found %": percent(
-            result.found[keep[result.found[:, 0]], 1].mean()
-        ),
+        "joined domains still found %": percent(result.found[keep[result.found[:, 0]], 1].mean()),
         "shuffled / repeats uncertain %": f"{percent(result.shuffled)} / {percent(result.repeats)}",
     }
 
@@ -158,17 +144,12 @@ def main():
     args, split, columns = make_parser(__doc__).parse_args(), held_out(), {}
     odd = ~is_even(split.data.target)
     for name, templates in (("Prototypes", False), ("Templates", True)):
-        result = cached(
-            partial(measure, templates, args), "recognizer", templates, args.model
-        )
+        result = cached(partial(measure, templates, args), "recognizer", templates, args.model)
         columns |= {
             name: summarise(result, np.ones_like(odd)),
             f"{name}, odd folds": summarise(result, odd),
         }
-    rows = [
-        [key, *(column[key] for column in columns.values())]
-        for key in columns["Templates"]
-    ]
+    rows = [[key, *(column[key] for column in columns.values())] for key in columns["Templates"]]
     show(f"{__doc__} {len(split.train):,} training domains.", ["", *columns], rows)
 
 

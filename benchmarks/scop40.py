@@ -41,17 +41,11 @@ def measure(args):
 
 def main():
     parser = make_parser(__doc__)
-    parser.add_argument(
-        "--layer", type=int, help="use this layer alone, which is quicker"
-    )
+    parser.add_argument("--layer", type=int, help="use this layer alone, which is quicker")
     args = parser.parse_args()
     results, odd = cached(lambda: measure(args), "scop40", args.model, args.layer)
     rows = [
-        [
-            name,
-            *np.mean(values, axis=0).round(3),
-            np.array(values)[odd, 2].mean().round(3),
-        ]
+        [name, *np.mean(values, axis=0).round(3), np.array(values)[odd, 2].mean().round(3)]
         for name, values in results.items()
     ]
     rows.append(["Foldseek, from structures", 0.861, 0.487, 0.106, ""])

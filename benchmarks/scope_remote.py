@@ -17,26 +17,18 @@ def main():
     data = fetch_scope()
     # On the tuning queries a FoldEncoder trained here gets no weight, so it is left out.
     model = make_protfold_dfg(
-        scoring=FoldProjectionScorer(),
-        model=args.model,
-        device=args.device,
-        n_jobs=args.n_jobs,
+        scoring=FoldProjectionScorer(), model=args.model, device=args.device, n_jobs=args.n_jobs
     )
     splits = [
         cached(
-            partial(evaluate, model, data.data, data.target, cv=[split]),
-            "remote",
-            i,
-            args.model,
+            partial(evaluate, model, data.data, data.target, cv=[split]), "remote", i, args.model
         )
         for i, split in enumerate(SuperfamilyKFold().split(data.data, data.target))
     ]
     queries = np.concatenate([split["fused"].queries for split in splits])
     groups, odd, rows = data.groups[queries], ~is_even(data.target[queries]), []
     for name in splits[0]:
-        top1, top5 = (
-            np.concatenate([split[name].hits[k] for split in splits]) for k in (1, 5)
-        )
+        top1, top5 = (np.concatenate([split[name].hits[k] for split in splits]) for k in (1, 5))
         rows.append(
             [
                 name,
@@ -46,9 +38,7 @@ def main():
             ]
         )
     show(
-        f"{__doc__} {len(queries):,} queries.",
-        ["List", "Top-1", "Top-5", "Top-1, odd folds"],
-        rows,
+        f"{__doc__} {len(queries):,} queries.", ["List", "Top-1", "Top-5", "Top-1, odd folds"], rows
     )
 
 

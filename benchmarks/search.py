@@ -19,9 +19,7 @@ from skfold.ranking import FusionReranker
 
 
 def write_fasta(path, sequences):
-    path.write_text(
-        "".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences))
-    )
+    path.write_text("".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences)))
     return path
 
 
@@ -30,21 +28,11 @@ def run_peers(queries, templates):
     results = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        q, db = (
-            write_fasta(folder / "q", queries),
-            write_fasta(folder / "db", templates),
-        )
+        q = write_fasta(folder / "q", queries)
+        db = write_fasta(folder / "db", templates)
         commands = {
-            "MMseqs2 -s 7.5": (
-                f"mmseqs easy-search {q} {db} out tmp -s 7.5 -e 1000",
-                0,
-                1,
-            ),
-            "phmmer": (
-                f"phmmer --cpu {os.cpu_count()} -E 1000 --tblout out {q} {db}",
-                2,
-                0,
-            ),
+            "MMseqs2 -s 7.5": (f"mmseqs easy-search {q} {db} out tmp -s 7.5 -e 1000", 0, 1),
+            "phmmer": (f"phmmer --cpu {os.cpu_count()} -E 1000 --tblout out {q} {db}", 2, 0),
         }
         for program, (command, query, target) in commands.items():
             start = time.perf_counter()
@@ -75,19 +63,9 @@ def beside_peers(args):
     forward = ESMAnnotator(args.model, cache=False, verbose=False).fit(few)
     recognizer.set_params(cache=False)
     times = fastest(
-        {
-            "model": lambda: forward.transform(few),
-            "search": lambda: recognizer.recognize(few),
-        },
-        2,
+        {"model": lambda: forward.transform(few), "search": lambda: recognizer.recognize(few)}, 2
     )
-    table.append(
-        [
-            "skfold",
-            f"{sum(map(len, few)) / times['search']:,.0f}",
-            *accuracies(predicted),
-        ]
-    )
+    table.append(["skfold", f"{sum(map(len, few)) / times['search']:,.0f}", *accuracies(predicted)])
     return table, times["search"] / times["model"]
 
 
@@ -113,20 +91,10 @@ def peak_memory(n_queries):
     """Return the megabytes of ``skfold predict``, with the smallest model."""
     with tempfile.TemporaryDirectory() as name:
         data, model = make_folds(random_state=0), Path(name) / "model"
-        FoldRecognizer("facebook/esm2_t6_8M_UR50D").fit(data.data, data.target).save(
-            model
-        )
+        FoldRecognizer("facebook/esm2_t6_8M_UR50D").fit(data.data, data.target).save(model)
         queries = make_folds(n_queries // 100, 10, 10, length=30, random_state=1).data
         fasta = write_fasta(Path(name) / "q", queries)
-        command = [
-            "predict",
-            str(fasta),
-            "--model",
-            str(model),
-            "--no-cache",
-            "-o",
-            os.devnull,
-        ]
+        command = ["predict", str(fasta), "--model", str(model), "--no-cache", "-o", os.devnull]
         # The process reports on itself: a child's ru_maxrss starts at its parent's.
         script = f"from skfold.cli import main; assert main({command}) == 0;"
         script += "print(open('/proc/self/status').read())"
@@ -139,22 +107,14 @@ def main():
     table, ratio = cached(partial(beside_peers, args), "peers", args.model)
     show(
         __doc__,
-        [
-            "",
-            "Residues a second",
-            "Known superfamily",
-            "Family held out",
-            "New superfamily",
-        ],
+        ["", "Residues a second", "Known superfamily", "Family held out", "New superfamily"],
         table,
     )
     print(f"\nThe search costs {ratio:.2f} times the forward pass.")
     short, full = cached(partial(shortlist_loss, args), "shortlist", args.model)
     print(f"Top-1 is {percent(short)} with the shortlist, and {percent(full)} without.")
     for n in (1_000, 10_000):
-        print(
-            f"{n:,} queries take {cached(partial(peak_memory, n), 'memory', n):,} MB."
-        )
+        print(f"{n:,} queries take {cached(partial(peak_memory, n), 'memory', n):,} MB.")
 
 
 if __name__ == "__main__":

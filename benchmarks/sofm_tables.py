@@ -58,9 +58,7 @@ class Experiment:
         if self.has_msas or self.args.profile_model == "none":
             return list(proteins)
         model, device = self.args.profile_model, self.args.device
-        return ESMAnnotator(model, None, profile=True, device=device).fit_transform(
-            proteins
-        )
+        return ESMAnnotator(model, None, profile=True, device=device).fit_transform(proteins)
 
     def training_pairs(self):
         """HOMSTRAD's structure rows, from no superfamily that is tested."""
@@ -69,12 +67,7 @@ class Experiment:
         first, second, positions = zip(*map(check_pair, pairs), strict=True)
         # Beside real MSAs they stay bare: two rows of one MSA would share a profile.
         return list(
-            zip(
-                self.with_profiles(first),
-                self.with_profiles(second),
-                positions,
-                strict=True,
-            )
+            zip(self.with_profiles(first), self.with_profiles(second), positions, strict=True)
         )
 
     def scores(self, kernel):
@@ -85,9 +78,7 @@ class Experiment:
         first = np.unique(self.families, return_index=True)[1]
         columns = first[np.isin(self.y[first], list(self.tested))]
         scores = np.zeros((len(proteins),) * 2, np.float32)
-        scores[:, columns] = kernel.fit([proteins[i] for i in columns]).transform(
-            proteins
-        )
+        scores[:, columns] = kernel.fit([proteins[i] for i in columns]).transform(proteins)
         return scores
 
     def kernel_matrix(self, system):

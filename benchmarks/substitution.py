@@ -35,9 +35,7 @@ def main():
     rows = []
     for name, values in results.items():
         low, high = confidence_interval(values - results["BLOSUM62"], groups)
-        rows.append(
-            [name, percent(values.mean()), f"{100 * low:+.1f} to {100 * high:+.1f}"]
-        )
+        rows.append([name, percent(values.mean()), f"{100 * low:+.1f} to {100 * high:+.1f}"])
     title = f"{__doc__} {len(train)} pairs of even folds train, {len(test)} of odd folds test."
     show(title, ["Score", "F1 of aligned pairs, %", "Gain, 95% interval"], rows)
 

@@ -9,14 +9,9 @@ from skfold.recipes import make_sequence_dfg
 data = fetch_lindahl()
 train, test = data.cv[0]
 
-grid = {
-    "top__similarity__vectorizer__n": [1, 2],
-    "alignment__pooling": ["max", "logsumexp"],
-}
+grid = {"top__similarity__vectorizer__n": [1, 2], "alignment__pooling": ["max", "logsumexp"]}
 search = GridSearchCV(make_sequence_dfg(), grid, cv=SuperfamilyKFold())
 search.fit(data.data[train], data.target[train])
 
 print(search.best_params_)
-print(
-    f"Top-1 on unseen superfamilies: {search.score(data.data[test], data.target[test]):.1%}"
-)
+print(f"Top-1 on unseen superfamilies: {search.score(data.data[test], data.target[test]):.1%}")

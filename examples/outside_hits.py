@@ -15,22 +15,15 @@ data = fetch_lindahl()
 
 amino = pyhmmer.easel.Alphabet.amino()
 sequences = [
-    pyhmmer.easel.TextSequence(name=p.id, sequence=p.sequence).digitize(amino)
-    for p in data.data
+    pyhmmer.easel.TextSequence(name=p.id, sequence=p.sequence).digitize(amino) for p in data.data
 ]
-found = [
-    (hits.query.name, hit)
-    for hits in pyhmmer.phmmer(sequences, sequences)
-    for hit in hits
-]
+found = [(hits.query.name, hit) for hits in pyhmmer.phmmer(sequences, sequences) for hit in hits]
 table = {
     "query": [query for query, _ in found],
     "target": [hit.name for _, hit in found],
     "score": [hit.score for _, hit in found],
 }
 
-fusion = DFGPageRankReranker(
-    [("ours", AlignmentKernel()), ("hmmer", HitTableSimilarity(table))]
-)
+fusion = DFGPageRankReranker([("ours", AlignmentKernel()), ("hmmer", HitTableSimilarity(table))])
 for name, result in evaluate(fusion, data.data, data.target, cv=data.cv).items():
     print(f"{name:<6} top-1 {result.accuracy[1]:.1%}")

@@ -39,6 +39,4 @@ def local_structure(protein: Protein) -> np.ndarray:
     # Paired strands are a run of contacts along a diagonal, or across one.
     parallel = np.cbrt(far * around[2:, 2:] * around[:-2, :-2]).max(axis=1)
     antiparallel = np.cbrt(far * around[2:, :-2] * around[:-2, 2:]).max(axis=1)
-    return np.column_stack(
-        [helix, parallel, antiparallel, np.tanh(far.sum(axis=1) / 4)]
-    )
+    return np.column_stack([helix, parallel, antiparallel, np.tanh(far.sum(axis=1) / 4)])

@@ -16,13 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from skfold._validation import (
-    check_labels,
-    check_proteins,
-    find_groups,
-    is_matrix,
-    n_rows,
-)
+from skfold._validation import check_labels, check_proteins, find_groups, is_matrix, n_rows
 
 N_PARTS = 3
 
@@ -51,9 +45,7 @@ def learns_from_labels(estimator: Any) -> bool:
     )
 
 
-def fit_with_groups(
-    estimator: Any, X: Any, y: np.ndarray, groups: np.ndarray | None
-) -> Any:
+def fit_with_groups(estimator: Any, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Any:
     """Fit, and give the groups to the estimator or its last step if it takes them."""
     last, prefix = estimator, ""
     while isinstance(last, Pipeline):
@@ -76,9 +68,7 @@ class Training:
         if groups is not None and isinstance(self.X, list):
             # In the proteins, groups reach every nested estimator without routing.
             names = np.asarray(self.named_groups).tolist()
-            self.X = [
-                p.replace(superfamily=g) for p, g in zip(self.X, names, strict=True)
-            ]
+            self.X = [p.replace(superfamily=g) for p, g in zip(self.X, names, strict=True)]
 
     def rows(self, rows: np.ndarray) -> Any:
         """Return some rows of X."""
@@ -142,9 +132,7 @@ class Training:
 
     def unsort(self, blocks: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
         """Put results that were made part by part back in the order of ``rows``."""
-        return np.concatenate(blocks)[
-            np.argsort(np.argsort(self.parts[rows], kind="stable"))
-        ]
+        return np.concatenate(blocks)[np.argsort(np.argsort(self.parts[rows], kind="stable"))]
 
     def queries(self, limit: int) -> np.ndarray:
         """Choose up to ``limit`` rows whose label also occurs in another group.
@@ -155,7 +143,5 @@ class Training:
         pairs = np.unique(np.column_stack([self.labels, self.groups]), axis=0)
         rows = np.flatnonzero(np.bincount(pairs[:, 0])[self.labels] > 1)
         rows = rows[np.lexsort((self.labels[rows], self.keys[rows], self.groups[rows]))]
-        turn = np.arange(len(rows)) - np.searchsorted(
-            self.groups[rows], self.groups[rows]
-        )
+        turn = np.arange(len(rows)) - np.searchsorted(self.groups[rows], self.groups[rows])
         return rows[np.lexsort((self.keys[rows], turn))][:limit]

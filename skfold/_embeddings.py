@@ -50,9 +50,7 @@ def mean_and_scale(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
 
 
-def principal_axes(
-    proteins: Sequence[Protein], n_axes: int
-) -> tuple[np.ndarray, np.ndarray]:
+def principal_axes(proteins: Sequence[Protein], n_axes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a centre for each letter's embeddings, and the leading axes of what is left.
 
     The features are standardised, and each axis is divided by the fourth root of its
@@ -61,9 +59,7 @@ def principal_axes(
     width, chosen = residues(proteins[0]).shape[1], sample_proteins(proteins)
     step = -(-sum(map(len, chosen)) // _SAMPLE_SIZE)
     picks = [(p, slice(len(p) % step % len(p), None, step)) for p in chosen]
-    sample = np.concatenate(
-        [residues(p, width)[rows].astype("f4") for p, rows in picks]
-    )
+    sample = np.concatenate([residues(p, width)[rows].astype("f4") for p, rows in picks])
     letters = np.concatenate([encode(p.sequence)[rows] for p, rows in picks])
 
     centres = np.tile(mean_and_scale(sample)[0], (len(LETTERS), 1))

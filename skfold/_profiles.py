@@ -100,9 +100,7 @@ def sofm_marginals(protein: Protein, k: int) -> np.ndarray:
     """
     marginals = np.tile(BACKGROUND, (len(protein), k, 1))
     if has_homologues(protein):
-        for column, (words, shares) in zip(
-            marginals, msa_kmers(protein, k), strict=False
-        ):
+        for column, (words, shares) in zip(marginals, msa_kmers(protein, k), strict=False):
             for offset in range(k if len(words) else 0):
                 letters = words // 20 ** (k - 1 - offset) % 20
                 column[offset] = np.bincount(letters, shares, 20)

@@ -26,8 +26,7 @@ BACKGROUND = np.array(
 
 # str.upper would turn letters such as the German sharp s into residues.
 _CANONICAL = str.maketrans(
-    string.ascii_letters + ".",
-    2 * string.ascii_uppercase.replace("U", "C").replace("O", "K") + "-",
+    string.ascii_letters + ".", 2 * string.ascii_uppercase.replace("U", "C").replace("O", "K") + "-"
 )
 _NOT_RESIDUE = re.compile("[^A-Za-z]")
 _NOT_RESIDUE_OR_GAP = re.compile("[^-.A-Za-z]")
@@ -68,10 +67,7 @@ def encode_rows(rows: Sequence[str]) -> np.ndarray:
 def letter_frequencies() -> np.ndarray:
     """Return what each of ``LETTERS`` stands for, as frequencies of amino acids."""
     table = np.array(
-        [
-            [a in AMBIGUOUS.get(letter, letter) for a in AMINO_ACIDS]
-            for letter in LETTERS
-        ]
+        [[a in AMBIGUOUS.get(letter, letter) for a in AMINO_ACIDS] for letter in LETTERS]
     )
     return table * BACKGROUND / (table @ BACKGROUND)[:, None]
 

@@ -45,9 +45,7 @@ def check_proteins(X: Any) -> list[Protein]:
     shape = getattr(X, "shape", (1,))
     if len(shape) != 1:
         if shape[1:] != (1,):
-            raise ValueError(
-                f"X must be one column of sequences; its shape is {shape}."
-            )
+            raise ValueError(f"X must be one column of sequences; its shape is {shape}.")
         X = np.asarray(X, dtype=object)[:, 0]
     proteins = []
     for position, item in enumerate(X):
@@ -79,9 +77,7 @@ def require(protein: Protein, field: str) -> np.ndarray:
     """Return a protein's embedding or contacts, or say how to get them."""
     value = getattr(protein, field)
     if value is None:
-        call = (
-            "ESMAnnotator(contacts=True)" if field == "contacts" else "ESMAnnotator()"
-        )
+        call = "ESMAnnotator(contacts=True)" if field == "contacts" else "ESMAnnotator()"
         raise ValueError(
             f"{name_of(protein)} has no {field}. Put {call} first in the Pipeline, "
             f"or pass your own as Protein(..., {field}=array)."
@@ -107,12 +103,8 @@ def check_labels(values: ArrayLike | None, n_proteins: int, name: str) -> np.nda
     for position, label in enumerate(np.asarray(values, dtype=object).ravel()):
         if not isinstance(label, str | Real | np.bool_) or label != label:
             raise ValueError(f"{name}[{position}] is {label!r}, which is no label.")
-        if labels.dtype == object and isinstance(label, str) != isinstance(
-            labels[0], str
-        ):
-            raise ValueError(
-                f"{name} mixes text and numbers, as at {name}[{position}]."
-            )
+        if labels.dtype == object and isinstance(label, str) != isinstance(labels[0], str):
+            raise ValueError(f"{name} mixes text and numbers, as at {name}[{position}].")
     return labels
 
 
@@ -162,12 +154,7 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 
 def check_number(
-    name: str,
-    value: Any,
-    low: float = -math.inf,
-    high: float = math.inf,
-    *,
-    integer: bool = False,
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, integer: bool = False
 ) -> None:
     """Raise unless a parameter is a finite number from ``low`` to ``high``."""
     is_number = isinstance(value, Integral if integer else Real)

@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 
 MODEL = "facebook/esm2_t6_8M_UR50D"
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
-UBIQUITIN = (
-    "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
-)
+UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 PACKAGES = [
     "io",
     "datasets",
@@ -29,12 +27,8 @@ PACKAGES = [
 
 def public_objects():
     """Return every public class and function, by its full name."""
-    modules = map(
-        importlib.import_module, ["skfold", *(f"skfold.{p}" for p in PACKAGES)]
-    )
-    return {
-        f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__
-    }
+    modules = map(importlib.import_module, ["skfold", *(f"skfold.{p}" for p in PACKAGES)])
+    return {f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__}
 
 
 def sequences(alphabet=AMINO_ACIDS, max_size=40):
@@ -67,7 +61,5 @@ def slow_smith_waterman(cells, gap_open, gap_extend):
     for i in range(1, n + 1):
         for j in range(1, m + 1):
             up, left = H[:i, j][::-1] - costs[:i], H[i, :j][::-1] - costs[:j]
-            H[i, j] = max(
-                0, H[i - 1, j - 1] + cells[i - 1, j - 1], up.max(), left.max()
-            )
+            H[i, j] = max(0, H[i - 1, j - 1] + cells[i - 1, j - 1], up.max(), left.max())
     return H.max()

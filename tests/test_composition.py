@@ -39,14 +39,9 @@ DFG = DFGPageRankReranker([("ltr", LTR), ("sw", TemplateRanker(AlignmentKernel()
 MODELS = {
     "dfg": (DFG, {"ltr__top__vectorizer__n": [1, 2]}),
     "sofm": (make_pipeline(SOFMVectorizer(), LinearSVC()), {}),
-    "kernel": (
-        make_pipeline(AlignmentKernel(), PSDCorrection(), SVC(kernel="precomputed")),
-        {},
-    ),
+    "kernel": (make_pipeline(AlignmentKernel(), PSDCorrection(), SVC(kernel="precomputed")), {}),
     "union": (
-        make_pipeline(
-            make_union(AlignmentKernel(), TOP), LambdaMARTRanker("precomputed")
-        ),
+        make_pipeline(make_union(AlignmentKernel(), TOP), LambdaMARTRanker("precomputed")),
         {},
     ),
 }
@@ -70,19 +65,12 @@ def test_grid_search_on_lindahl(lindahl, name, routing):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["dfg", "union"])
 def test_routing_brings_groups_to_the_ranker(folds, name):
-    X, scoring = (
-        [str(p) for p in folds.data],
-        {"top": top_k_scorer(2), "hits": sensitivity_scorer()},
-    )
+    X = [str(p) for p in folds.data]
+    scoring = {"top": top_k_scorer(2), "hits": sensitivity_scorer()}
     model = make_pipeline("passthrough", MODELS[name][0])
     with config_context(enable_metadata_routing=True):
         search = GridSearchCV(
-            model,
-            {},
-            cv=SuperfamilyKFold(),
-            scoring=scoring,
-            refit="top",
-            error_score="raise",
+            model, {}, cv=SuperfamilyKFold(), scoring=scoring, refit="top", error_score="raise"
         )
         search.fit(X, folds.target, groups=folds.groups)
         assert template_scores(search, X[:3]).shape == (3, len(X))
@@ -91,9 +79,7 @@ def test_routing_brings_groups_to_the_ranker(folds, name):
 
 def test_annotator_before_a_reranker(folds):
     model = make_pipeline(ESMAnnotator(MODEL), DFG)
-    result = cross_validate(
-        model, folds.data, folds.target, cv=SuperfamilyKFold(), n_jobs=2
-    )
+    result = cross_validate(model, folds.data, folds.target, cv=SuperfamilyKFold(), n_jobs=2)
     assert result["test_score"].min() > 0.7
 
 
@@ -104,9 +90,7 @@ class SharedWords(TransformerMixin, BaseEstimator):
         self.k = k
 
     def _words(self, X):
-        return [
-            {str(p)[i : i + self.k] for i in range(len(p))} for p in check_proteins(X)
-        ]
+        return [{str(p)[i : i + self.k] for i in range(len(p))} for p in check_proteins(X)]
 
     def fit(self, X, y=None):
         self.templates_ = self._words(X)
@@ -117,13 +101,10 @@ class SharedWords(TransformerMixin, BaseEstimator):
 
 
 @pytest.mark.parametrize(
-    "ranker",
-    [LambdaMARTRanker, DFGPageRankReranker, FusionReranker, TriadicClosureReranker],
+    "ranker", [LambdaMARTRanker, DFGPageRankReranker, FusionReranker, TriadicClosureReranker]
 )
 def test_own_similarity_in_every_ranker(folds, ranker):
-    model = ranker(
-        [("a", SharedWords()), ("b", TemplateRanker(SharedWords(3)))], n_candidates=12
-    )
+    model = ranker([("a", SharedWords()), ("b", TemplateRanker(SharedWords(3)))], n_candidates=12)
     search = RandomizedSearchCV(
         model, {"a__k": [2, 3]}, n_iter=2, cv=SuperfamilyKFold(4), error_score="raise"
     )
@@ -145,10 +126,7 @@ def test_cross_val_predict_and_calibration(folds):
 def test_data_frame_through_column_transformer(folds):
     table = pd.DataFrame({"sequence": map(str, folds.data), "mass": 1.0})
     columns = ColumnTransformer(
-        [
-            ("top", TopNGramVectorizer(1), "sequence"),
-            ("sw", AlignmentKernel(), ["sequence"]),
-        ]
+        [("top", TopNGramVectorizer(1), "sequence"), ("sw", AlignmentKernel(), ["sequence"])]
     )
     model = make_pipeline(columns.set_output(transform="pandas"), LinearSVC()).fit(
         table, folds.target

@@ -27,13 +27,7 @@ REQUIRED = {
     "database": list(DATA.data[::4]),
     "hits": {"query": IDS * 2, "target": IDS + IDS[::-1], "score": np.arange(64.0)},
 }
-SMALL = {
-    "model": MODEL,
-    "n_epochs": 1,
-    "n_clusters": 8,
-    "random_state": 0,
-    "n_samples": 5,
-}
+SMALL = {"model": MODEL, "n_epochs": 1, "n_clusters": 8, "random_state": 0, "n_samples": 5}
 TAKE_SCORES = ("PSDCorrection", "VolumeSampler")
 READ_IDS = ("HitTableSimilarity",)
 NEED_ANNOTATION = (
@@ -52,34 +46,22 @@ FACTORIES = {
     name.rpartition(".")[2]: item
     for name, item in public_objects().items()
     if name.startswith("skfold.recipes")
-    or (
-        inspect.isclass(item)
-        and issubclass(item, BaseEstimator)
-        and not inspect.isabstract(item)
-    )
+    or (inspect.isclass(item) and issubclass(item, BaseEstimator) and not inspect.isabstract(item))
 }
 
 
 def build(name):
     wanted = inspect.signature(FACTORIES[name]).parameters.values()
-    estimator = FACTORIES[name](
-        *(REQUIRED[p.name] for p in wanted if p.default is p.empty)
-    )
-    estimator = clone(
-        FoldEncoder(estimator) if isinstance(estimator, Network) else estimator
-    )
+    estimator = FACTORIES[name](*(REQUIRED[p.name] for p in wanted if p.default is p.empty))
+    estimator = clone(FoldEncoder(estimator) if isinstance(estimator, Network) else estimator)
     leaves = {key: key.rpartition("__")[2] for key in estimator.get_params()}
-    return estimator.set_params(
-        **{k: SMALL[leaf] for k, leaf in leaves.items() if leaf in SMALL}
-    )
+    return estimator.set_params(**{k: SMALL[leaf] for k, leaf in leaves.items() if leaf in SMALL})
 
 
 def output(estimator, X):
     """Return what an estimator makes of X, as one flat array a protein."""
     method = next(
-        m
-        for m in ("decision_function", "predict_proba", "transform")
-        if hasattr(estimator, m)
+        m for m in ("decision_function", "predict_proba", "transform") if hasattr(estimator, m)
     )
     result = getattr(estimator, method)(X)
     rows = []
@@ -109,12 +91,7 @@ def case(request, annotated):
 
 
 def test_battery_finds_the_estimators():
-    assert {
-        "AlignmentKernel",
-        "FoldRecognizer",
-        "make_sofm_sdgsw",
-        "MotifNetwork",
-    } < set(FACTORIES)
+    assert {"AlignmentKernel", "FoldRecognizer", "make_sofm_sdgsw", "MotifNetwork"} < set(FACTORIES)
 
 
 def test_fit_changes_no_parameter_and_clone_forgets_it(case):
@@ -128,18 +105,14 @@ def test_every_nested_parameter_can_be_set(case):
     estimator = clone(case[1])
     for key, value in estimator.get_params().items():
         if isinstance(value, int | float):
-            assert (
-                estimator.set_params(**{key: value + 1}).get_params()[key] == value + 1
-            )
+            assert estimator.set_params(**{key: value + 1}).get_params()[key] == value + 1
     with pytest.raises(ValueError, match="no_such"):
         estimator.set_params(no_such=1)
 
 
 def test_pickle(case):
     _, fitted, _, queries = case
-    assert_same(
-        output(pickle.loads(pickle.dumps(fitted)), queries), output(fitted, queries)
-    )
+    assert_same(output(pickle.loads(pickle.dumps(fitted)), queries), output(fitted, queries))
 
 
 def test_result_does_not_depend_on_the_batch(case):
@@ -158,11 +131,7 @@ def test_each_form_of_x(case):
         forms = [tuple(queries), np.array(queries), series, series.to_frame("SEQ")]
     if not name.startswith(NEED_ANNOTATION + READ_IDS + TAKE_SCORES):
         strings = [str(protein).lower() for protein in queries]
-        forms += [
-            np.array(strings),
-            pd.DataFrame({"SEQ": strings}),
-            [*strings[:2], *queries[2:]],
-        ]
+        forms += [np.array(strings), pd.DataFrame({"SEQ": strings}), [*strings[:2], *queries[2:]]]
     expected = output(fitted, queries)
     for form in forms:
         assert_same(output(fitted, form), expected)
@@ -192,14 +161,10 @@ def test_refit_with_other_order_and_threads_gives_the_same(case):
     if is_classifier(fitted):
         order = np.random.default_rng(0).permutation(order)
         X = [X[i] for i in order]
-    assert_same(
-        output(again.fit(X, DATA.target[order]), queries), output(fitted, queries)
-    )
+    assert_same(output(again.fit(X, DATA.target[order]), queries), output(fitted, queries))
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in FACTORIES if is_classifier(build(name))]
-)
+@pytest.mark.parametrize("name", [name for name in FACTORIES if is_classifier(build(name))])
 def test_two_classes_and_many(name):
     for n_classes in (2, 3):
         X, y = DATA.data[: 8 * n_classes], np.repeat([7, 3, 5], 8)[: 8 * n_classes]

@@ -58,9 +58,7 @@ def imports():
     for path in ROOT.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom | ast.Import):
-                prefix = (
-                    node.module.split(".") if isinstance(node, ast.ImportFrom) else []
-                )
+                prefix = node.module.split(".") if isinstance(node, ast.ImportFrom) else []
                 for alias in node.names:
                     yield path.relative_to(ROOT), prefix + alias.name.split(".")
 
@@ -68,13 +66,9 @@ def imports():
 def test_imports_point_one_way():
     for path, name in imports():
         if name[0] == "skfold":
-            source, target = (
-                Path(path.parts[0]).stem,
-                name[1] if name[1] in LAYERS else "__init__",
-            )
-            assert LAYERS.index(target) <= LAYERS.index(source), (
-                f"{path} imports {name}"
-            )
+            source = Path(path.parts[0]).stem
+            target = name[1] if name[1] in LAYERS else "__init__"
+            assert LAYERS.index(target) <= LAYERS.index(source), f"{path} imports {name}"
 
 
 def test_no_private_scikit_learn():
@@ -123,7 +117,5 @@ for attempt in [
     except ImportError as error:
         print(str(error).split("[")[1].split("]")[0])
 """
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["esm"] * 4 + ["hmmer", "plot"], done.stderr

@@ -27,19 +27,13 @@ def test_code_in_page(page):
         if kind == "python":
             exec(code, names)
         else:
-            example = doctest.DocTestParser().get_doctest(
-                code, names, page.name, None, 0
-            )
+            example = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
             assert not doctest.DocTestRunner().run(example).failed
 
 
 @pytest.mark.parametrize(
     ("script", "printed"),
-    [
-        ("grid_search", "Top-1 on unseen"),
-        ("outside_hits", "fused "),
-        ("own_labels", "p0_0_0 f0"),
-    ],
+    [("grid_search", "Top-1 on unseen"), ("outside_hits", "fused "), ("own_labels", "p0_0_0 f0")],
 )
 def test_example(script, printed, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"))
@@ -52,14 +46,6 @@ def test_reference_lists_every_public_name():
 
 
 def test_manual_builds_without_a_warning():
-    command = [
-        sys.executable,
-        "-m",
-        "sphinx",
-        "-qW",
-        "--keep-going",
-        str(ROOT / "docs"),
-        "html",
-    ]
+    command = [sys.executable, "-m", "sphinx", "-qW", "--keep-going", str(ROOT / "docs"), "html"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -77,11 +77,7 @@ def letter_masks(template: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def find_matches(
-    query: np.ndarray,
-    template: np.ndarray,
-    masks: np.ndarray,
-    min_match: int,
-    found: np.ndarray,
+    query: np.ndarray, template: np.ndarray, masks: np.ndarray, min_match: int, found: np.ndarray
 ) -> int:
     """Write query starts, template starts and lengths into the rows of ``found``.
 
@@ -105,10 +101,7 @@ def find_matches(
                 starts &= starts - np.uint64(1)
                 length = third + 1
                 room: Any = min(len(query) - i, len(template) - j)
-                while (
-                    length < room
-                    and query[i + length] == template[j + length] != _UNKNOWN
-                ):
+                while length < room and query[i + length] == template[j + length] != _UNKNOWN:
                     length += 1
                 if length >= min_match:
                     if count == found.shape[1]:
@@ -129,11 +122,7 @@ def _link_cost(in_query: Any, in_template: Any, scores: MatchScores) -> Any:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def chain_matches(
-    found: np.ndarray,
-    count: int,
-    lengths: tuple[int, int],
-    scores: MatchScores,
-    local: bool,
+    found: np.ndarray, count: int, lengths: tuple[int, int], scores: MatchScores, local: bool
 ) -> float:
     """Score the best chain of matches, using the last row of ``found`` as work space."""
     zero = np.float32(0)

@@ -15,9 +15,7 @@ class Packed(NamedTuple):
     bounds: np.ndarray
 
     @classmethod
-    def of(
-        cls, arrays: Iterable[np.ndarray], lengths: Sequence[int] | np.ndarray
-    ) -> Packed:
+    def of(cls, arrays: Iterable[np.ndarray], lengths: Sequence[int] | np.ndarray) -> Packed:
         """Pack arrays of known lengths, without holding them all twice."""
         bounds = np.concatenate([[0], np.cumsum(lengths)])
         for i, array in enumerate(arrays):

@@ -30,9 +30,7 @@ def table_scores(
     numbers = np.append(table, [gap_open, gap_extend])
     dtypes: list[type] = [np.float32]
     if (numbers == np.rint(numbers)).all():
-        dtypes[:0] = [
-            t for t in (np.int8, np.int16) if abs(numbers).max() < np.iinfo(t).max
-        ]
+        dtypes[:0] = [t for t in (np.int8, np.int16) if abs(numbers).max() < np.iinfo(t).max]
 
     def scan(queries: Packed, members: np.ndarray, dtypes: list[type]) -> np.ndarray:
         dtype, *wider = dtypes
@@ -40,11 +38,7 @@ def table_scores(
         constants = _constants(zero, gap_open, gap_extend, dtype)
         order, ranks = _by_length(templates, members)
         scores = _scan_table(
-            *queries.frozen(),
-            *templates.frozen(),
-            order,
-            table.T.astype(dtype, "C"),
-            constants,
+            *queries.frozen(), *templates.frozen(), order, table.T.astype(dtype, "C"), constants
         )[:, ranks]
         scores -= zero
         if wider:
@@ -73,9 +67,7 @@ def dot_scores(
         templates = Packed(templates.values.view(np.int16), templates.bounds)
     constants = _constants(0, gap_open, gap_extend, np.float32)
     order, ranks = _by_length(templates, members)
-    scores = _scan_dot(
-        *queries.frozen(), *templates.frozen(), order, np.float32(shift), constants
-    )
+    scores = _scan_dot(*queries.frozen(), *templates.frozen(), order, np.float32(shift), constants)
     return scores[:, ranks]
 
 
@@ -85,9 +77,7 @@ def _by_length(templates: Packed, members: np.ndarray) -> tuple[np.ndarray, np.n
     return members[order].astype(np.intp), np.argsort(order)
 
 
-def _constants(
-    zero: int, gap_open: float, gap_extend: float, dtype: type
-) -> np.ndarray:
+def _constants(zero: int, gap_open: float, gap_extend: float, dtype: type) -> np.ndarray:
     values: np.ndarray = np.array([zero, -gap_open, -gap_extend], dtype=dtype)
     return np.repeat(values[:, None], VECTOR_BYTES // values.itemsize, axis=1)
 
@@ -160,9 +150,7 @@ def _scan_table(
                     break
                 code = templates[bounds[t] + j]
                 for letter in range(n_letters):
-                    cells[np.uintp(j * stride + letter * lanes + lane)] = table[
-                        code, letter
-                    ]
+                    cells[np.uintp(j * stride + letter * lanes + lane)] = table[code, letter]
         for q in range(len(scores)):
             rows = offsets[query_bounds[q] : query_bounds[q + 1]]
             state = _aligned((2 * len(rows) + 1) * lanes, table)

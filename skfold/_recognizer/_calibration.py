@@ -82,9 +82,7 @@ def mix_weights(kinds: np.ndarray) -> np.ndarray:
     return weights / weights.mean()
 
 
-def fit_confidence(
-    features: np.ndarray, right: np.ndarray, kinds: np.ndarray
-) -> np.ndarray:
+def fit_confidence(features: np.ndarray, right: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Return the logistic coefficients, the intercept last, for the best fold being right."""
     mean, scale = mean_and_scale(features)
     # Platt's targets: a handful of right answers cannot prove certainty.
@@ -116,10 +114,7 @@ def fit_runners_up(wrong: list[Outcome]) -> tuple[float, float]:
 
 
 def confidences(
-    scores: np.ndarray,
-    features: np.ndarray,
-    coefficients: np.ndarray,
-    shares: np.ndarray,
+    scores: np.ndarray, features: np.ndarray, coefficients: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
     """Return each fold's probability. What a row lacks of one is that of a new fold.
 
@@ -130,9 +125,7 @@ def confidences(
     first = np.minimum(expit(logits), ceiling)[:, None]
     is_best = np.arange(scores.shape[1]) == scores.argmax(axis=1, keepdims=True)
     rest = softmax(np.where(is_best, -np.inf, sharpness * scores), axis=1)
-    rest *= np.minimum(
-        share * (1 - first), 0.99 * first / rest.max(axis=1, keepdims=True)
-    )
+    rest *= np.minimum(share * (1 - first), 0.99 * first / rest.max(axis=1, keepdims=True))
     return np.where(is_best, first, rest)
 
 

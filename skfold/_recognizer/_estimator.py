@@ -157,11 +157,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         """
         check_is_fitted(self)
         model, revision = self._checkpoint
-        header = {
-            "model": model,
-            "revision": revision,
-            "threshold": float(self.threshold),
-        }
+        header = {"model": model, "revision": revision, "threshold": float(self.threshold)}
         _format.write(path, header, self._library.arrays)
 
     def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -187,13 +183,9 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         data = Training(check_proteins(X), y, groups)
         if not data.labels.any():
             raise ValueError("FoldRecognizer needs at least two classes in y.")
-        names = (
-            np.full(len(data.y), "") if data.named_groups is None else data.named_groups
-        )
+        names = np.full(len(data.y), "") if data.named_groups is None else data.named_groups
         names, numbers = np.unique(names.astype(str), return_inverse=True)
-        pairs, members = np.unique(
-            data.labels * len(names) + numbers, return_inverse=True
-        )
+        pairs, members = np.unique(data.labels * len(names) + numbers, return_inverse=True)
         annotator = self._annotator(None)
         everything = Labelled(annotator.transform(data.X), data.labels, members)
         library = build_library(
@@ -208,10 +200,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         library.arrays |= {"folds": self.classes_, "groups": names[pairs % len(names)]}
         model, revision = annotator.checkpoint_[:2]
         self._library = library
-        self._checkpoint = (
-            os.path.abspath(model) if os.path.isdir(model) else model,
-            revision,
-        )
+        self._checkpoint = (os.path.abspath(model) if os.path.isdir(model) else model, revision)
         return self
 
     def predict(self, X: Proteins) -> np.ndarray:
@@ -285,9 +274,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         proteins, annotator = self._start(X)
         segments, rows = self._cut(proteins, annotator), []
         for batch in gen_batches(len(segments), _CHUNK):
-            scores, chances = self._score(
-                [segment.protein for segment in segments[batch]]
-            )
+            scores, chances = self._score([segment.protein for segment in segments[batch]])
             for n, segment in enumerate(segments[batch]):
                 best = np.argsort(-scores.folds[n], kind="stable")[:top]
                 for rank, fold in enumerate(best, 1):
@@ -314,14 +301,11 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         self, segment: _Segment, scores: Scores, n: int, fold: int, chance: float
     ) -> dict[str, Any]:
         library = self._library
-        best = np.where(
-            library.entry_folds == fold, scores.entries[n], -np.inf
-        ).argmax()
+        best = np.where(library.entry_folds == fold, scores.entries[n], -np.inf).argmax()
         chance = round(float(chance), 3)
         row = {
             "fold": self.classes_[fold].item(),
-            "superfamily": library.arrays["groups"][library.entry_groups[best]].item()
-            or None,
+            "superfamily": library.arrays["groups"][library.entry_groups[best]].item() or None,
             "confidence": chance,
             "call": "confident" if chance >= self.threshold else "uncertain",
         }
@@ -332,10 +316,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             names = "query_start", "query_end", "template_start", "template_end"
             row["template"] = library.arrays["template_ids"][best].item() or None
             row |= dict(zip(names, ends, strict=True))
-            row |= {
-                f"{k}_score": round(float(v[n, best]), 3)
-                for k, v in scores.lists.items()
-            }
+            row |= {f"{k}_score": round(float(v[n, best]), 3) for k, v in scores.lists.items()}
         return row
 
     def _annotator(self, revision: str | None) -> ESMAnnotator:
@@ -347,9 +328,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         proteins, (model, revision) = check_proteins(X), self._checkpoint
         if self._library.has_templates:
             self._library.ranker.n_jobs = self.n_jobs
-        annotator = self._annotator(
-            revision if os.fspath(self.model) == model else None
-        )
+        annotator = self._annotator(revision if os.fspath(self.model) == model else None)
         if annotator.checkpoint_.revision != revision:
             warnings.warn(
                 f"The library was trained on {model}. Unless {self.model} is a copy of "
@@ -361,9 +340,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
 
     def _score(self, proteins: list[Protein]) -> tuple[Scores, np.ndarray]:
         scores, arrays = self._library.score(proteins), self._library.arrays
-        chances = confidences(
-            scores.folds, scores.features, arrays["confidence"], arrays["shares"]
-        )
+        chances = confidences(scores.folds, scores.features, arrays["confidence"], arrays["shares"])
         # Repeats lie outside all that was calibrated on, and can look like any helix.
         chances[[is_repetitive(protein.sequence) for protein in proteins]] *= 0.1
         return scores, chances

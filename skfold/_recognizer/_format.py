@@ -64,23 +64,15 @@ def read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].item())
-                is_later = (
-                    header["format"] == "skfold" and header["version"] > FORMAT_VERSION
-                )
+                is_later = header["format"] == "skfold" and header["version"] > FORMAT_VERSION
                 if not is_later:
-                    arrays = {
-                        name: archive[name] for name in archive if name != "header"
-                    }
+                    arrays = {name: archive[name] for name in archive if name != "header"}
                     _check(header, arrays)
-        except (
-            Exception
-        ) as error:  # Damage surfaces in zipfile, NumPy or JSON, as anything.
+        except Exception as error:  # Damage surfaces in zipfile, NumPy or JSON, as anything.
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             if isinstance(error, zipfile.BadZipFile):
                 cause = "it is cut off, or fails its checksum"
-            raise ValueError(
-                f"{path} is damaged, or is no skfold library: {cause}."
-            ) from None
+            raise ValueError(f"{path} is damaged, or is no skfold library: {cause}.") from None
     if is_later:
         raise ValueError(
             f"{path} has format version {header['version']}, from a later skfold; this one "
@@ -96,18 +88,10 @@ def _check(header: dict[str, Any], arrays: Arrays) -> None:
     has_templates = not arrays.keys().isdisjoint(_TEMPLATES)
     sizes = {"shares": 3, "fusion": 4, "features": 17 if has_templates else 10}
     sizes["letters"] = len(LETTERS)
-    for name, layout in (
-        _PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES
-    ).items():
+    for name, layout in (_PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES).items():
         (kinds, *axes), array = layout.split(), arrays[name]
-        expected = tuple(
-            sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)
-        )
-        if (
-            array.dtype.kind not in kinds
-            or array.ndim != len(axes)
-            or array.shape != expected
-        ):
+        expected = tuple(sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False))
+        if array.dtype.kind not in kinds or array.ndim != len(axes) or array.shape != expected:
             raise ValueError(f"{name} has the wrong type or shape")
     for name, axis in (("group_folds", "folds"), ("template_groups", "groups")):
         if name in arrays and set(arrays[name].tolist()) != set(range(sizes[axis])):

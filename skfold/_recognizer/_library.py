@@ -111,9 +111,7 @@ class Library:
         scorer = EmbeddingScorer()
         scorer.centres_ = self.arrays["residue_centres"]
         scorer.projection_ = self.arrays["residue_axes"]
-        return Protein(
-            protein.sequence, embedding=scorer.columns(protein), pooled=vector
-        )
+        return Protein(protein.sequence, embedding=scorer.columns(protein), pooled=vector)
 
     def template(self, number: int) -> Protein:
         """Return a template, projected."""
@@ -164,15 +162,11 @@ class Library:
         a, n_folds = self.arrays, len(self.arrays["folds"])
         summaries = self.summarise(proteins)
         means, vectors = summaries[:, : len(a["decoy"])], self.encode(summaries)
-        weight, bias, prototypes = self._weights(
-            "group_weight", "group_bias", "group_prototypes"
-        )
+        weight, bias, prototypes = self._weights("group_weight", "group_bias", "group_prototypes")
         by_group = unit_rows(summaries @ weight.T + bias) @ prototypes.T
         by_fold = vectors @ a["fold_prototypes"].T
         entries = (by_group + by_fold[:, a["group_folds"]]) / 2
-        views = [
-            best_by_class(s, a["group_folds"], n_folds) for s in (entries, by_group)
-        ]
+        views = [best_by_class(s, a["group_folds"], n_folds) for s in (entries, by_group)]
         views.append(by_fold)
         lists, queries = {}, []
         if self.has_templates:

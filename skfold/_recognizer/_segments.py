@@ -24,9 +24,7 @@ def find_segments(
     best, came_from = np.zeros(len(edges)), np.zeros(len(edges), dtype=int)
     for stop in range(1, len(edges)):
         sizes = edges[stop] - edges[:stop]
-        starts = np.flatnonzero(
-            (sizes >= min(_MIN_LENGTH, length)) & (sizes <= _MAX_LENGTH)
-        )
+        starts = np.flatnonzero((sizes >= min(_MIN_LENGTH, length)) & (sizes <= _MAX_LENGTH))
         stretches = (sums[stop] - sums[starts]).astype(np.float32)
         totals = best[starts] + (stretches @ prototypes.T).max(axis=1) - cut_cost
         best[stop], came_from[stop] = totals.max(), starts[totals.argmax()]

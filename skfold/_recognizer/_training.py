@@ -18,12 +18,7 @@ from skfold._recognizer._calibration import (
     hold_out,
     thin_groups,
 )
-from skfold._recognizer._library import (
-    LISTS,
-    N_CANDIDATES,
-    Arrays,
-    Library,
-)
+from skfold._recognizer._library import LISTS, N_CANDIDATES, Arrays, Library
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.neural import FoldEncoder, PooledNetwork
 from skfold.ranking._pooling import TEMPERATURES, learn_fusion
@@ -49,9 +44,7 @@ class Labelled(NamedTuple):
 
     def take(self, rows: np.ndarray) -> Labelled:
         """Return some of them."""
-        return Labelled(
-            [self.proteins[i] for i in rows], self.folds[rows], self.groups[rows]
-        )
+        return Labelled([self.proteins[i] for i in rows], self.folds[rows], self.groups[rows])
 
 
 def build_library(
@@ -78,16 +71,10 @@ def build_library(
         known = data.take(rng.permutation(rows[kinds[rows] < NEW_LABEL])[:400])
         if templates:
             fusions.append(_learn_fusion(twin, known))
-            twin.ranker.weights_, twin.ranker.temperature_ = (
-                fusions[-1][:-1],
-                fusions[-1][-1],
-            )
-        outcomes += _try_out(
-            twin, data.take(rows).proteins, data.folds[rows], kinds[rows]
-        )
-        outcomes += _try_out(
-            twin, decoys, np.full(len(decoys), -1), np.full(len(decoys), DECOY)
-        )
+            twin.ranker.weights_ = fusions[-1][:-1]
+            twin.ranker.temperature_ = fusions[-1][-1]
+        outcomes += _try_out(twin, data.take(rows).proteins, data.folds[rows], kinds[rows])
+        outcomes += _try_out(twin, decoys, np.full(len(decoys), -1), np.full(len(decoys), DECOY))
         del twin
         if sum(outcome.kind != DECOY for outcome in outcomes) >= _ENOUGH_QUERIES:
             break
@@ -104,9 +91,7 @@ def _try_out(
 ) -> Iterator[Outcome]:
     for start in range(0, len(proteins), 256):
         scores = twin.score(proteins[start : start + 256])
-        for i, (row, features) in enumerate(
-            zip(scores.folds, scores.features, strict=True), start
-        ):
+        for i, (row, features) in enumerate(zip(scores.folds, scores.features, strict=True), start):
             order = np.argsort(-row, kind="stable")
             places = np.flatnonzero(twin.arrays["folds"][order] == folds[i])
             place = places[0] if len(places) else -1
@@ -118,9 +103,7 @@ def _balance(
 ) -> np.ndarray:
     """Cap each kind of query, and the share of it that one held-out group supplies."""
     rows = thin_groups(rng.permutation(rows), kinds, groups)
-    return np.concatenate(
-        [rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(3)]
-    )
+    return np.concatenate([rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(3)])
 
 
 def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
@@ -128,9 +111,7 @@ def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
         return _FIRST_FUSION
     lists = twin.score(known.proteins).lists
     candidates = np.argsort(-lists[LISTS[0]], axis=1, kind="stable")[:, :N_CANDIDATES]
-    scores = np.array(
-        [np.take_along_axis(lists[name], candidates, axis=1) for name in LISTS]
-    )
+    scores = np.array([np.take_along_axis(lists[name], candidates, axis=1) for name in LISTS])
     learned = learn_fusion(
         standardize(scores),
         twin.arrays["folds"][twin.entry_folds[candidates]],
@@ -150,16 +131,12 @@ def _train(
     data: Labelled, decoys: list[Protein], templates: bool, training: dict[str, Any]
 ) -> Library:
     folds, fold_numbers = np.unique(data.folds, return_inverse=True)
-    groups, first, group_numbers = np.unique(
-        data.groups, return_index=True, return_inverse=True
-    )
+    groups, first, group_numbers = np.unique(data.groups, return_index=True, return_inverse=True)
     pooler = MomentPooler().fit(data.proteins)
     summaries = pooler.transform(data.proteins)
     by_fold = _train_head(summaries, data.folds, data, 512, 256, training)
     by_group = _train_head(summaries, data.groups, data, 0, 128, training)
-    names = (
-        "hidden_weight hidden_bias output_weight output_bias group_weight group_bias"
-    )
+    names = "hidden_weight hidden_bias output_weight output_bias group_weight group_bias"
     arrays = dict(zip(names.split(), _layers(by_fold) + _layers(by_group), strict=True))
     arrays |= {
         "folds": folds,
@@ -193,20 +170,12 @@ def _train_head(
     pairs = zip(data.proteins, inputs, strict=True)
     proteins = [Protein(protein.sequence, pooled=row) for protein, row in pairs]
     network = PooledNetwork(n_hidden, pooler=EmbeddingPooler(standardize=False))
-    return FoldEncoder(network, n_components, **training).fit(
-        proteins, labels, data.groups
-    )
+    return FoldEncoder(network, n_components, **training).fit(proteins, labels, data.groups)
 
 
 def _pack_templates(data: Labelled, seed: int) -> Arrays:
-    proteins = [
-        p.replace(superfamily=g)
-        for p, g in zip(data.proteins, data.groups, strict=True)
-    ]
-    learned = (
-        len(proteins) >= _MIN_FOR_PROJECTION
-        and len(set(data.folds)) < len(proteins) / 2
-    )
+    proteins = [p.replace(superfamily=g) for p, g in zip(data.proteins, data.groups, strict=True)]
+    learned = len(proteins) >= _MIN_FOR_PROJECTION and len(set(data.folds)) < len(proteins) / 2
     scorer = FoldProjectionScorer(random_state=seed) if learned else EmbeddingScorer()
     scorer.fit(proteins, data.folds)
     packed = Packed.of(map(scorer.columns, proteins), [len(p) for p in proteins])
@@ -214,9 +183,7 @@ def _pack_templates(data: Labelled, seed: int) -> Arrays:
         "residue_centres": scorer.centres_,
         "residue_axes": scorer.projection_,
         "template_ids": np.array([str(p.id or "") for p in proteins]),
-        "template_letters": np.frombuffer(
-            "".join(map(str, proteins)).encode(), np.uint8
-        ),
+        "template_letters": np.frombuffer("".join(map(str, proteins)).encode(), np.uint8),
         "template_bounds": packed.bounds,
         "template_residues": packed.values,
     }
@@ -224,9 +191,7 @@ def _pack_templates(data: Labelled, seed: int) -> Arrays:
 
 def _train_segmenter(data: Labelled, training: dict[str, Any]) -> Arrays:
     """Train a linear head on mean residues, so that any stretch's vector is a sum."""
-    means = np.array(
-        [residues(p).mean(axis=0, dtype=np.float32) for p in data.proteins]
-    )
+    means = np.array([residues(p).mean(axis=0, dtype=np.float32) for p in data.proteins])
     centre, scale = mean_and_scale(means)
     encoder = _train_head((means - centre) / scale, data.groups, data, 0, 128, training)
     weight, bias = _layers(encoder)

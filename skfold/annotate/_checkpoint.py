@@ -31,10 +31,7 @@ def find_checkpoint(model: str, revision: str | None) -> Checkpoint:
     """Describe a model on Hugging Face or in a folder, downloading it if necessary."""
     folder = _find_folder(model, revision)
     config = json.loads((folder / "config.json").read_text())
-    if (config.get("model_type"), config.get("position_embedding_type")) != (
-        "esm",
-        "rotary",
-    ):
+    if (config.get("model_type"), config.get("position_embedding_type")) != ("esm", "rotary"):
         raise ValueError(f"model {model!r} is not an ESM-2 model.")
     found = folder.name
     if Path(model).is_dir():
@@ -60,9 +57,7 @@ def _find_folder(model: str, revision: str | None) -> Path:
             config = try_to_load_from_cache(model, "config.json", revision=revision)
             if isinstance(config, str) and _is_complete(Path(config).parent):
                 return Path(config).parent
-            folder = Path(
-                snapshot_download(model, revision=revision, allow_patterns=_FILES)
-            )
+            folder = Path(snapshot_download(model, revision=revision, allow_patterns=_FILES))
         except Exception as error:  # The hub's errors share no narrower base.
             cause = " ".join(str(error).split())[:200]
             raise OSError(
@@ -112,10 +107,6 @@ def _load(checkpoint: Checkpoint, device: str, dtype: str) -> Any:
 
     find_checkpoint(checkpoint.name, checkpoint.revision)  # A folder may have changed.
     try:
-        return ESMNetwork(
-            _find_folder(checkpoint.name, checkpoint.revision), device, dtype
-        )
+        return ESMNetwork(_find_folder(checkpoint.name, checkpoint.revision), device, dtype)
     except SafetensorError as error:
-        raise OSError(
-            f"The weights of {checkpoint.name!r} are damaged: {error}"
-        ) from error
+        raise OSError(f"The weights of {checkpoint.name!r} are damaged: {error}") from error

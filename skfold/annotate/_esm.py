@@ -204,10 +204,8 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
     def _layout(self, field: str, length: int) -> tuple[Any, ...]:
         """Return a field's name in the cache, with its settings, and shape and type."""
         numbers = self.pooled_layers_ if field == "pooled" else self.layers_
-        layers, width = (
-            "-".join(map(str, numbers)),
-            len(numbers) * self.checkpoint_.width,
-        )
+        layers = "-".join(map(str, numbers))
+        width = len(numbers) * self.checkpoint_.width
         return {
             "embedding": (f"residues-{layers}", (length, width), np.float16),
             "pooled": (f"mean-{layers}", (width,), np.float32),
@@ -234,13 +232,7 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
                 room = limit
             batches[-1].append(job)
             room -= len(job[0])
-        setup = (
-            self.checkpoint_,
-            str(self.device),
-            dtype,
-            self.layers_,
-            self.pooled_layers_,
-        )
+        setup = (self.checkpoint_, str(self.device), dtype, self.layers_, self.pooled_layers_)
         outputs = Parallel(n_jobs=self.n_jobs, return_as="generator", batch_size=1)(
             delayed(annotate_batch)(*setup, batch) for batch in batches
         )

@@ -65,12 +65,10 @@ class ESMNetwork:
         tokens = [self.tokenize(sequence) for sequence in sequences]
         states = self._forward(tokens, layers)
         parts = {
-            layer: state.cpu().split([len(t) for t in tokens])
-            for layer, state in states.items()
+            layer: state.cpu().split([len(t) for t in tokens]) for layer, state in states.items()
         }
         return [
-            {layer: parts[layer][i][1:-1].numpy() for layer in layers}
-            for i in range(len(tokens))
+            {layer: parts[layer][i][1:-1].numpy() for layer in layers} for i in range(len(tokens))
         ]
 
     def profile(self, sequence: str, alphabet: str, stride: int) -> np.ndarray:
@@ -84,9 +82,7 @@ class ESMNetwork:
         state = F.gelu(self._linear(state, "lm_head.dense")).float()
         state = self._norm(state, "lm_head.layer_norm")
         logits = F.linear(
-            state,
-            self._weight("embeddings.word_embeddings.weight"),
-            self._weight("lm_head.bias"),
+            state, self._weight("embeddings.word_embeddings.weight"), self._weight("lm_head.bias")
         )
         columns = [self.vocabulary[letter] for letter in alphabet]
         return logits[:, columns].softmax(dim=1).cpu().numpy()
@@ -106,9 +102,7 @@ class ESMNetwork:
             logits = logits + torch.tensordot(weights[layer], pairs, dims=1)
         return logits.sigmoid().cpu().numpy()
 
-    def _forward(
-        self, tokens: Sequence[Tensor], layers: Collection[int]
-    ) -> dict[int, Tensor]:
+    def _forward(self, tokens: Sequence[Tensor], layers: Collection[int]) -> dict[int, Tensor]:
         lengths = [len(t) for t in tokens]
         state, rotation = self._start(tokens)
         states = {}
@@ -145,9 +139,7 @@ class ESMNetwork:
         cos, sin = angles.cos(), angles.sin()
         return state, (torch.cat([cos, cos], dim=-1), torch.cat([-sin, sin], dim=-1))
 
-    def _project(
-        self, state: Tensor, layer: int, rotation: tuple[Tensor, Tensor]
-    ) -> list[Tensor]:
+    def _project(self, state: Tensor, layer: int, rotation: tuple[Tensor, Tensor]) -> list[Tensor]:
         """Return query, key and value, each ``(n_heads, n_tokens, head)``."""
         prefix = f"encoder.layer.{layer}.attention"
         normed = self._norm(state, f"{prefix}.LayerNorm").to(self.dtype)
@@ -171,9 +163,7 @@ class ESMNetwork:
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
         weight = self._weight(f"{name}.weight", self.dtype)
-        return F.linear(
-            x.to(self.dtype), weight, self._weight(f"{name}.bias", self.dtype)
-        )
+        return F.linear(x.to(self.dtype), weight, self._weight(f"{name}.bias", self.dtype))
 
     def _norm(self, x: Tensor, name: str) -> Tensor:
         weight, bias = self._weight(f"{name}.weight"), self._weight(f"{name}.bias")

@@ -120,9 +120,7 @@ class JackhmmerAnnotator(TransformerMixin, ProteinEstimator):
             incE=self.evalue,
             incdomE=self.evalue,
         )
-        shown = tqdm(
-            results, "jackhmmer", len(sequences), disable=not self.verbose, delay=2
-        )
+        shown = tqdm(results, "jackhmmer", len(sequences), disable=not self.verbose, delay=2)
         # The query is the first row of jackhmmer's alignment.
         msas = [anchor_rows(list(result.msa.textize().alignment)) for result in shown]
         found = dict(zip(sequences, msas, strict=True))

@@ -30,9 +30,7 @@ def annotate_batch(
 
     def embed(sequences: list[str]) -> list[np.ndarray]:
         outputs = network.embed(sequences, pooled_layers) if sequences else []
-        return [
-            np.hstack([output[layer] for layer in pooled_layers]) for output in outputs
-        ]
+        return [np.hstack([output[layer] for layer in pooled_layers]) for output in outputs]
 
     wanted = [s for s, fields in batch if {"embedding", "pooled"} & set(fields)]
     short = [sequence for sequence in wanted if len(sequence) <= WINDOW]
@@ -45,9 +43,7 @@ def annotate_batch(
         result = {}
         if sequence in embeddings:
             rows = embeddings.pop(sequence).astype(np.float16)
-            by_layer = dict(
-                zip(pooled_layers, np.hsplit(rows, len(pooled_layers)), strict=True)
-            )
+            by_layer = dict(zip(pooled_layers, np.hsplit(rows, len(pooled_layers)), strict=True))
             result["embedding"] = np.hstack([by_layer[layer] for layer in layers])
             result["pooled"] = rows.mean(axis=0, dtype=np.float32)
         if "profile" in fields:

@@ -42,16 +42,8 @@ def run(args: Namespace) -> None:
             f"{args.labels} needs a group column: without one, relatives leak into the test."
         )
     baseline = TemplateRanker(VectorSimilarity(LengthVectorizer(), "chebyshev"))
-    setup = {
-        "X": data.data,
-        "y": data.target,
-        "groups": data.groups,
-        "cv": data.get("cv"),
-    }
-    results = {
-        "length": evaluate(baseline, **setup)["fused"],
-        **evaluate(estimator, **setup),
-    }
+    setup = {"X": data.data, "y": data.target, "groups": data.groups, "cv": data.get("cv")}
+    results = {"length": evaluate(baseline, **setup)["fused"], **evaluate(estimator, **setup)}
     queries = results["fused"].queries
     report: dict[str, Any] = {
         "data": args.data,
@@ -80,9 +72,7 @@ def _as_table(report: dict[str, Any]) -> str:
     ]
     for name, row in report["rankers"].items():
         cells = [
-            "{:5.1f} ({:.1f}-{:.1f})".format(
-                *(100 * v for v in (row[k], *row[f"{k}_interval"]))
-            )
+            "{:5.1f} ({:.1f}-{:.1f})".format(*(100 * v for v in (row[k], *row[f"{k}_interval"])))
             for k in ("top1", "top5")
         ]
         lines.append(f"{name:<20}{cells[0]:<22}{cells[1]}")

@@ -14,9 +14,7 @@ def run(args: Namespace) -> None:
     """Build a library and save it."""
     check_output(args.output, args.data, args.labels)
     data = load_data(args)
-    recognizer = FoldRecognizer(
-        args.esm or DEFAULT_MODEL, device=args.device, n_jobs=args.n_jobs
-    )
+    recognizer = FoldRecognizer(args.esm or DEFAULT_MODEL, device=args.device, n_jobs=args.n_jobs)
     recognizer.fit(data.data, data.target).save(args.output)
     summary = f"{len(data.data):,} templates of {len(recognizer.classes_):,} labels"
     print(f"Saved {summary} to {args.output}", file=sys.stderr)

@@ -37,21 +37,15 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _make_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="skfold", description="Recognise protein folds from sequence."
-    )
+    parser = _Parser(prog="skfold", description="Recognise protein folds from sequence.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def add_command(name: str, summary: str) -> Any:
         command = commands.add_parser(name, help=summary, description=summary)
         group = command.add_argument_group("computing")
-        group.add_argument(
-            "--esm", metavar="MODEL", help="an ESM-2 model's name or folder"
-        )
-        group.add_argument(
-            "--device", default="cpu", help="a torch device, such as cuda"
-        )
+        group.add_argument("--esm", metavar="MODEL", help="an ESM-2 model's name or folder")
+        group.add_argument("--device", default="cpu", help="a torch device, such as cuda")
         group.add_argument(
             "--n-jobs", type=int, default=-1, metavar="N", help="threads (default: all)"
         )
@@ -62,51 +56,25 @@ def _make_parser() -> argparse.ArgumentParser:
 
     def add_labelled_data(add: Any, names: str) -> None:
         add("data", help=f"a labelled FASTA file, or {names}")
-        add(
-            "--labels",
-            metavar="TABLE",
-            help="labels by id, in place of those in the headers",
-        )
+        add("--labels", metavar="TABLE", help="labels by id, in place of those in the headers")
         add("--level", choices=["fold", "superfamily", "family"], default="fold")
 
     add = add_command("predict", "Predict the folds of the proteins in a FASTA file.")
     add("fasta", help="the proteins, or - for standard input")
-    add(
-        "--model",
-        metavar="FILE",
-        help="a library made by 'skfold fit' (default: all SCOPe folds)",
-    )
-    add(
-        "--top",
-        type=int,
-        default=1,
-        metavar="K",
-        help="folds for each segment (default: 1)",
-    )
+    add("--model", metavar="FILE", help="a library made by 'skfold fit' (default: all SCOPe folds)")
+    add("--top", type=int, default=1, metavar="K", help="folds for each segment (default: 1)")
     add("--json", action="store_true", help="write JSON, not TSV")
     add("--no-cache", action="store_true", help="keep no embeddings on disk")
     add("-o", "--output", metavar="FILE", help="write here, not to standard output")
 
     add = add_command("fit", "Build a library from labelled proteins.")
     add_labelled_data(add, "scope")
-    add(
-        "-o",
-        "--output",
-        metavar="FILE",
-        required=True,
-        help="where to save the library",
-    )
+    add("-o", "--output", metavar="FILE", required=True, help="where to save the library")
 
     add = add_command("evaluate", "Cross-validate a recipe on unseen superfamilies.")
     add_labelled_data(add, "lindahl or scope")
     add("--profiles", metavar="FOLDER", help="MSAs or profiles, named after the ids")
-    add(
-        "--recipe",
-        choices=RECIPES,
-        default=RECIPES[0],
-        metavar="NAME",
-        help=", ".join(RECIPES),
-    )
+    add("--recipe", choices=RECIPES, default=RECIPES[0], metavar="NAME", help=", ".join(RECIPES))
     add("--json", action="store_true", help="write JSON, not a table")
     return parser
 

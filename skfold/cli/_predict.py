@@ -40,10 +40,7 @@ def run(args: Namespace) -> None:
     params = {"device": args.device, "cache": not args.no_cache, "verbose": False}
     params |= {"n_jobs": 1 if args.scheduler else args.n_jobs}
     params |= {"model": args.esm} if args.esm else {}
-    model = args.model and (
-        os.path.abspath(args.model),
-        os.stat(args.model).st_mtime_ns,
-    )
+    model = args.model and (os.path.abspath(args.model), os.stat(args.model).st_mtime_ns)
     with ExitStack() as stack:
         # All of the input is checked before any long work, and a pipe reads only once.
         spool = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
@@ -51,12 +48,8 @@ def run(args: Namespace) -> None:
         for total, protein in enumerate(iter_fasta(args.fasta), 1):
             print(protein.id or f"query{total}", protein, file=spool)
         spool.seek(0)
-        results = Parallel(
-            -1 if args.scheduler else 1, return_as="generator", batch_size=1
-        )(
-            delayed(run_locally)(
-                _recognize, model, tuple(params.items()), chunk, args.top
-            )
+        results = Parallel(-1 if args.scheduler else 1, return_as="generator", batch_size=1)(
+            delayed(run_locally)(_recognize, model, tuple(params.items()), chunk, args.top)
             for chunk in _chunks(spool)
         )
         progress = stack.enter_context(tqdm(total=total, unit=" proteins", delay=2))
@@ -96,10 +89,7 @@ def _load(model: tuple[str, int] | None, params: tuple[Any, ...]) -> FoldRecogni
 
 
 def _recognize(
-    model: tuple[str, int] | None,
-    params: tuple[Any, ...],
-    proteins: list[Protein],
-    top: int,
+    model: tuple[str, int] | None, params: tuple[Any, ...], proteins: list[Protein], top: int
 ) -> tuple[int, list[Row]]:
     """Run one task. Each process loads the library by its path, once."""
     with _loading:
@@ -109,9 +99,7 @@ def _recognize(
 
 def _as_text(value: Any) -> Any:
     """Keep a spreadsheet from running a name as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(
-        ("=", "+", "-", "@")
-    )
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
 
 

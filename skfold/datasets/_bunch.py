@@ -20,19 +20,13 @@ def make_bunch(
     if groups is not None:
         data[:] = [p.replace(superfamily=g) for p, g in zip(data, groups, strict=True)]
     return Bunch(
-        data=data,
-        target=np.array(target),
-        groups=None if groups is None else np.array(groups),
+        data=data, target=np.array(target), groups=None if groups is None else np.array(groups)
     )
 
 
-def make_scop_bunch(
-    proteins: Sequence[Protein], families: Sequence[str], level: str
-) -> Bunch:
+def make_scop_bunch(proteins: Sequence[Protein], families: Sequence[str], level: str) -> Bunch:
     """Bundle proteins by SCOP families such as ``a.1.1.2``, cut at a level."""
-    entries = [
-        cut_family(str(p.id), f, level) for p, f in zip(proteins, families, strict=True)
-    ]
+    entries = [cut_family(str(p.id), f, level) for p, f in zip(proteins, families, strict=True)]
     _, target, groups = zip(*entries, strict=True)
     bunch = make_bunch(proteins, target, groups)
     bunch.families = np.array(families)

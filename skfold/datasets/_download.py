@@ -19,9 +19,7 @@ def fetch_file(name: str, data_home: PathLike | None) -> Path:
     path = Path(home).expanduser() / name
     if path.exists():
         if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-            raise ValueError(
-                f"{path} fails its checksum. Delete it to download it anew."
-            )
+            raise ValueError(f"{path} fails its checksum. Delete it to download it anew.")
         return path
     try:
         with urlopen(url, timeout=60) as response:

@@ -60,13 +60,8 @@ def load_labelled(
     with within(fasta):
         refuse_repeats(ids)
         if table is None:
-            found = [
-                set(_IN_HEADER.findall(f"{p.id} {p.description}".lower()))
-                for p in proteins
-            ]
-            if missing := [
-                name for name, hit in zip(ids, found, strict=True) if len(hit) != 1
-            ]:
+            found = [set(_IN_HEADER.findall(f"{p.id} {p.description}".lower())) for p in proteins]
+            if missing := [name for name, hit in zip(ids, found, strict=True) if len(hit) != 1]:
                 raise ValueError(
                     f"there is no single SCOP family, such as a.1.1.2, in the header of "
                     f"{some(missing)}; give a table of labels"

@@ -52,9 +52,7 @@ def fetch_lindahl(
     check_choice("subset", subset, ("tested", "all"))
     proteins = read_fasta(fetch_file("lindahl/test.fasta", data_home))[:_N_DOMAINS]
     halves = [
-        fetch_file(f"lindahl/{_N_TESTED[level]}{half}.txt", data_home)
-        .read_text()
-        .split()
+        fetch_file(f"lindahl/{_N_TESTED[level]}{half}.txt", data_home).read_text().split()
         for half in "ab"
     ]
     if subset == "tested":

@@ -3,9 +3,7 @@
 _HOST = "https://raw.githubusercontent.com"
 _DEEPFR = f"{_HOST}/zhujianwei31415/deepfr/232d117a56d8431c9311b50dc6084aadabc97c65"
 _RESCNNT = (
-    f"{_HOST}/Bioinformatics-Laboratory/"
-    "ResCNNT-fold/"
-    "cba30f349dae09c7ee25b5ec099d9b3c03cf68e2"
+    f"{_HOST}/Bioinformatics-Laboratory/ResCNNT-fold/cba30f349dae09c7ee25b5ec099d9b3c03cf68e2"
 )
 _ZERO_SHOT = (
     f"{_HOST}/amoldwin/"

@@ -4,13 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._contacts import (
-    LOCAL_FEATURES,
-    contact_map,
-    distant,
-    local_structure,
-    shrink,
-)
+from skfold._contacts import LOCAL_FEATURES, contact_map, distant, local_structure, shrink
 from skfold._protein import Protein
 from skfold._validation import check_number
 from skfold.feature_extraction._base import BaseVectorizer

@@ -99,9 +99,7 @@ class MomentPooler(BaseVectorizer):
            [ 0.,  1.,  0.]], dtype=float32)
     """
 
-    def __init__(
-        self, n_components: int = 128, n_waves: int = 6, n_covaried: int = 48
-    ) -> None:
+    def __init__(self, n_components: int = 128, n_waves: int = 6, n_covaried: int = 48) -> None:
         self.n_components = n_components
         self.n_waves = n_waves
         self.n_covaried = n_covaried

@@ -120,10 +120,7 @@ class SOFMVectorizer(BaseVectorizer):
         return 20**self.k
 
     def _transform(self, proteins: list[Protein]) -> Any:
-        rows = (
-            (top_kmers(p, self.k, self.n), 1 / max(len(p) - self.k + 1, 1))
-            for p in proteins
-        )
+        rows = ((top_kmers(p, self.k, self.n), 1 / max(len(p) - self.k + 1, 1)) for p in proteins)
         return _count(rows, self.n_features_out_)
 
     def _names(self) -> list[str]:

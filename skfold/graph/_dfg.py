@@ -188,9 +188,7 @@ def dfg_scores(
         fused = triadic_closure(mean[None], nearest_hits(graph.T, 5), 5)[0]
     else:
         analyse = pagerank if link == "pagerank" else hits
-        fused = analyse(
-            graph, start=mean if start == "mean" else None, max_iter=max_iter
-        )
+        fused = analyse(graph, start=mean if start == "mean" else None, max_iter=max_iter)
     # Templates tied in every list stay tied, whatever order their sums were taken in.
     _, first, twin = np.unique(scores, axis=1, return_index=True, return_inverse=True)
     return fused[first][twin.ravel()]

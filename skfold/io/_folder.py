@@ -15,9 +15,7 @@ from skfold.io._msa import read_msa
 from skfold.io._profile import CONSENSUS, read_profile
 from skfold.io._text import some, within
 
-_MSA_ENDINGS = (
-    "a3m a2m afa fa fas fasta faa mfa msa sto sth stk stockholm aln clustal pir ali map"
-)
+_MSA_ENDINGS = "a3m a2m afa fa fas fasta faa mfa msa sto sth stk stockholm aln clustal pir ali map"
 _PROFILE_ENDINGS = "pssm ascii_pssm hhm hmm"
 _FIELD_OF = dict.fromkeys(_MSA_ENDINGS.split(), "msa") | dict.fromkeys(
     _PROFILE_ENDINGS.split(), "profile"
@@ -35,13 +33,9 @@ def attach_files(proteins: list[Protein], folder: PathLike) -> list[Protein]:
     files = defaultdict(list)
     for path in sorted(Path(folder).iterdir()):
         stem = _ENDINGS.sub("", path.name, count=1)
-        endings = [
-            e for e in path.name[len(stem) :].lower().split(".") if e in _FIELD_OF
-        ]
+        endings = [e for e in path.name[len(stem) :].lower().split(".") if e in _FIELD_OF]
         if path.is_file():
-            files[_key(stem)].append(
-                (_FIELD_OF[endings[-1]] if endings else "profile", path)
-            )
+            files[_key(stem)].append((_FIELD_OF[endings[-1]] if endings else "profile", path))
     if missing := [p.id for p in proteins if _key(p.id or "") not in files]:
         raise ValueError(f"{folder}: no MSA or profile is named after {some(missing)}.")
     attached = []
@@ -65,9 +59,7 @@ def attach_files(proteins: list[Protein], folder: PathLike) -> list[Protein]:
 def _check_fit(protein: Protein, source: Protein) -> None:
     problem = f"it does not fit the sequence of {protein.id!r}"
     if len(source) != len(protein):
-        raise ValueError(
-            f"{problem}: it has {len(source)} positions, not {len(protein)}"
-        )
+        raise ValueError(f"{problem}: it has {len(source)} positions, not {len(protein)}")
     ours, theirs = encode(protein.sequence), encode(source.sequence)
     known = np.flatnonzero((ours < 20) & (theirs < 20))
     if source.description == CONSENSUS:
@@ -78,6 +70,5 @@ def _check_fit(protein: Protein, source: Protein) -> None:
     elif len(wrong := known[ours[known] != theirs[known]]):
         at = wrong[0]
         raise ValueError(
-            f"{problem}: position {at + 1} is {source.sequence[at]}, "
-            f"not {protein.sequence[at]}"
+            f"{problem}: position {at + 1} is {source.sequence[at]}, not {protein.sequence[at]}"
         )

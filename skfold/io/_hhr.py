@@ -17,9 +17,7 @@ _ROW = re.compile(
     rf"\s*(?P<rank>\d+) (?P<name>.{{30}})\s*[\d.]+\s+(?P<evalue>{_NUMBER})\s+{_NUMBER}\s*"
     rf"(?P<score>{_NUMBER})\s*-?[\d.]+\s+\d+\s+\d+-\s*\d+\s+\d+-(?P<end>\d+)\s*\(\d+\)"
 )
-_SCORES = re.compile(
-    rf"Probab=\S+\s+E-value=({_NUMBER})\s+Score=({_NUMBER})\s", re.IGNORECASE
-)
+_SCORES = re.compile(rf"Probab=\S+\s+E-value=({_NUMBER})\s+Score=({_NUMBER})\s", re.IGNORECASE)
 _TEMPLATE_END = re.compile(r"T .* (\d+) \(\d+\)$", re.IGNORECASE)
 
 
@@ -39,23 +37,17 @@ def parse_hhr(lines: Iterable[Line]) -> Iterator[Hit]:
 def _parse_report(lines: list[Line]) -> Iterator[Hit]:
     starts = [line.upper().split()[:2] for _, line in lines]
     if starts[0][0] != "QUERY" or len(starts[0]) < 2 or ["NO", "HIT"] not in starts:
-        raise ValueError(
-            f"line {lines[0][0]}: the report is cut off, or lacks its query"
-        )
+        raise ValueError(f"line {lines[0][0]}: the report is cut off, or lacks its query")
     query, table = check_name(lines[0][1].split()[1]), starts.index(["NO", "HIT"])
     rows: list[dict[str, str]] = []
     aligned, end = 0, None
-    for (number, line), start in zip(
-        lines[table + 1 :], starts[table + 1 :], strict=True
-    ):
+    for (number, line), start in zip(lines[table + 1 :], starts[table + 1 :], strict=True):
         if start == ["NO", str(aligned + 1)] and aligned < len(rows):
             aligned, end = aligned + 1, None
         elif not aligned and start != ["DONE!"]:
             row = _ROW.fullmatch(line)
             if not row or int(row["rank"]) != len(rows) + 1 or not row["name"].strip():
-                raise ValueError(
-                    f"line {number}: hit {len(rows) + 1} is cut off or damaged"
-                )
+                raise ValueError(f"line {number}: hit {len(rows) + 1} is cut off or damaged")
             rows.append(row.groupdict())
         elif line[0] == ">" and line[1:].strip():
             rows[aligned - 1]["name"] = line[1:]  # The table cuts names short.
@@ -64,19 +56,8 @@ def _parse_report(lines: list[Line]) -> Iterator[Hit]:
         elif found := _TEMPLATE_END.match(line):
             end = found[1]
     # Unless the command set limits, every listed hit is followed by its alignment.
-    is_limited = any(
-        re.search(r" -[bz] ", line, re.IGNORECASE) for _, line in lines[:table]
-    )
-    if (aligned and end != rows[aligned - 1]["end"]) or (
-        aligned < len(rows) and not is_limited
-    ):
-        raise ValueError(
-            f"line {lines[-1][0]}: the file is cut off within its alignments"
-        )
+    is_limited = any(re.search(r" -[bz] ", line, re.IGNORECASE) for _, line in lines[:table])
+    if (aligned and end != rows[aligned - 1]["end"]) or (aligned < len(rows) and not is_limited):
+        raise ValueError(f"line {lines[-1][0]}: the file is cut off within its alignments")
     for hit in rows:
-        yield (
-            query,
-            check_name(hit["name"].split()[0]),
-            float(hit["evalue"]),
-            float(hit["score"]),
-        )
+        yield (query, check_name(hit["name"].split()[0]), float(hit["evalue"]), float(hit["score"]))

@@ -22,9 +22,7 @@ _NAMES = (
     "evalue",
     "bitscore bits score",
 )
-_STANDARD = (
-    "query target pident length mismatch gapopen qstart qend sstart send evalue bits"
-)
+_STANDARD = "query target pident length mismatch gapopen qstart qend sstart send evalue bits"
 
 
 def read_hits(
@@ -92,9 +90,7 @@ def _looks_standard(cells: list[str]) -> bool:
     return counts and not (len(cells) > 12 and cells[10].lstrip("0").isdigit())
 
 
-def _read_hit(
-    cells: list[str], width: int, places: list[int], is_standard: bool
-) -> Hit:
+def _read_hit(cells: list[str], width: int, places: list[int], is_standard: bool) -> Hit:
     if len(cells) != width:
         raise ValueError(
             f"it has {len(cells)} columns, not {width}: it is cut off, or columns= is wrong"

@@ -19,15 +19,10 @@ SCOP_FAMILY = r"[a-lA-L](?:\.\d+){3}"
 
 Entry = tuple[str, str, str]  # id, label, and group or ""
 
-_SCOP_LINE = re.compile(
-    rf"(\S+)\s+\w{{4}}\s+\S+\s+({SCOP_FAMILY})\s+\d+\s+\S*=\d+", re.IGNORECASE
-)
+_SCOP_LINE = re.compile(rf"(\S+)\s+\w{{4}}\s+\S+\s+({SCOP_FAMILY})\s+\d+\s+\S*=\d+", re.IGNORECASE)
 _CATH_LINE = re.compile(r"(\S+)\s+((?:\d+\s+){5})(?:\d+\s+){5}[\d.]+")
 _IDS = "id seqid sequenceid proteinid domainid sid identifier accession domain protein name query"
-_COLUMNS = {
-    level: f"{level} {level}id {level}label scop{level} scope{level}"
-    for level in LEVELS
-}
+_COLUMNS = {level: f"{level} {level}id {level}label scop{level} scope{level}" for level in LEVELS}
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
@@ -91,9 +86,7 @@ def read_labels(path: PathLike, *, level: str = "fold") -> Bunch:
             lacking = [name for name, _, group in entries if not group]
             raise ValueError(f"other rows have a group, but not {some(lacking)}")
     return Bunch(
-        ids=np.array(ids),
-        target=np.array(target),
-        groups=np.array(groups) if groups[0] else None,
+        ids=np.array(ids), target=np.array(target), groups=np.array(groups) if groups[0] else None
     )
 
 
@@ -114,17 +107,11 @@ def _find_header(rows: list[Row], level: str) -> tuple[int, list[int | None]] | 
     for place, (_, cells) in enumerate(rows[:20]):
         name, label = find_column(cells, _IDS), find_column(cells, labels)
         if label is not None and (name is not None or label > 0):
-            named = [
-                key for key in LEVELS if find_column([cells[label]], _COLUMNS[key]) == 0
-            ]
+            named = [key for key in LEVELS if find_column([cells[label]], _COLUMNS[key]) == 0]
             if level != "fold" and named not in ([], [level]):
                 raise ValueError(f"the header has no column for level {level!r}")
             below = _COLUMNS["family" if named == ["superfamily"] else "superfamily"]
-            return place, [
-                name or 0,
-                label,
-                find_column(cells, f"group groups {below}", label),
-            ]
+            return place, [name or 0, label, find_column(cells, f"group groups {below}", label)]
         if len(cells) > 1 and find_column(cells, "id group") is not None:
             raise ValueError(f"the header {some(cells)} has no column named 'label'")
     return None
@@ -140,9 +127,7 @@ def _read_table(lines: list[Line], level: str) -> Iterator[Entry]:
     else:
         names, columns = ["id", "label", "group"], [0, 1, 2]
         # Above the first row of two cells, all is title.
-        rows = rows[
-            next((i for i, row in enumerate(rows) if len(row[1]) > 1), len(rows)) :
-        ]
+        rows = rows[next((i for i, row in enumerate(rows) if len(row[1]) > 1), len(rows)) :]
     for number, cells in rows:
         if cells[0].startswith("#"):
             continue
@@ -153,19 +138,11 @@ def _read_table(lines: list[Line], level: str) -> Iterator[Entry]:
                     "the delimiter, and name the columns id, label and group in a header"
                 )
             cells = cells + [""] * len(names)
-            name, label, group = (
-                "" if i is None else check_name(cells[i]) for i in columns
-            )
-            if _SPREADSHEET_ERROR.fullmatch(label) or _SPREADSHEET_ERROR.fullmatch(
-                group
-            ):
-                raise ValueError(
-                    f"{name!r} has a spreadsheet's error in place of a label"
-                )
+            name, label, group = ("" if i is None else check_name(cells[i]) for i in columns)
+            if _SPREADSHEET_ERROR.fullmatch(label) or _SPREADSHEET_ERROR.fullmatch(group):
+                raise ValueError(f"{name!r} has a spreadsheet's error in place of a label")
             if not (name and label):
-                raise ValueError(
-                    f"{name or label!r} lacks its {'label' if name else 'id'}"
-                )
+                raise ValueError(f"{name or label!r} lacks its {'label' if name else 'id'}")
             if names[columns[1] or 0].lower() != "sccs":
                 yield name, label, group
             elif re.fullmatch(SCOP_FAMILY, label):

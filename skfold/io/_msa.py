@@ -20,14 +20,10 @@ from skfold.io._text import Line, choose_record, read_lines, within
 
 Rows = list[tuple[str, str]]  # (header, letters)
 
-_CLUSTAL = re.compile(
-    r"CLUSTAL|PROBCONS|MUSCLE|MSAPROBS|KALIGN|BIOPYTHON", re.IGNORECASE
-)
+_CLUSTAL = re.compile(r"CLUSTAL|PROBCONS|MUSCLE|MSAPROBS|KALIGN|BIOPYTHON", re.IGNORECASE)
 _STOCKHOLM = re.compile(r"#\s*STOCKHOLM", re.IGNORECASE)
 _PIR = re.compile(r">\s*[PF]1;", re.IGNORECASE)
-_ANNOTATION = re.compile(
-    r"\s*((ss|sa|aa)_(pred|conf|dssp)|\S*_consensus)(\s|$)", re.IGNORECASE
-)
+_ANNOTATION = re.compile(r"\s*((ss|sa|aa)_(pred|conf|dssp)|\S*_consensus)(\s|$)", re.IGNORECASE)
 _NOT_ALIGNED = re.compile(r"[^-.A-Za-z]")
 _DROP_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".")
 
@@ -76,9 +72,7 @@ def anchor_rows(rows: Sequence[str]) -> list[str]:
     keep = np.array([letter not in "-." for letter in rows[0]], dtype=bool)
     if keep.all():
         return list(rows)
-    return [
-        np.frombuffer(row.encode(), np.uint8)[keep].tobytes().decode() for row in rows
-    ]
+    return [np.frombuffer(row.encode(), np.uint8)[keep].tobytes().decode() for row in rows]
 
 
 def _split(lines: Iterable[Line]) -> list[list[Line]]:
@@ -94,11 +88,7 @@ def _split(lines: Iterable[Line]) -> list[list[Line]]:
         if (
             line[0] == "\0"
             or _STOCKHOLM.match(line)
-            or (
-                before
-                and line == before[0][1]
-                and (line[0] == "#" or _CLUSTAL.match(line))
-            )
+            or (before and line == before[0][1] and (line[0] == "#" or _CLUSTAL.match(line)))
         ):
             parts.append([])
         if text := line.strip("\0").rstrip():
@@ -110,9 +100,7 @@ def _read_rows(lines: list[Line]) -> Rows:
     first = lines[0][1].lstrip()
     if _STOCKHOLM.match(first):
         if lines[-1][1].strip() != "//":
-            raise ValueError(
-                f"line {lines[-1][0]}: the file is cut off before its '//'"
-            )
+            raise ValueError(f"line {lines[-1][0]}: the file is cut off before its '//'")
         rows = _read_blocks(line for line in lines[:-1] if line[1].lstrip()[0] != "#")
     elif _CLUSTAL.match(first):
         rows = _read_blocks(line for line in lines[1:] if line[1].strip(" \t*:."))
@@ -120,9 +108,7 @@ def _read_rows(lines: list[Line]) -> Rows:
         if _PIR.match(next((text for _, text in lines if text[0] == ">"), "")):
             lines = list(_pir_as_fasta(lines))
         records = read_records(lines, MAX_MSA_CELLS)
-        rows = [
-            (header, row) for _, header, row in records if not _ANNOTATION.match(header)
-        ]
+        rows = [(header, row) for _, header, row in records if not _ANNOTATION.match(header)]
     if not rows:
         raise ValueError(f"line {lines[0][0]}: the alignment has no sequence")
     rows = [(header, row.removesuffix("*")) for header, row in rows]
@@ -143,17 +129,13 @@ def _read_blocks(lines: Iterable[Line]) -> Rows:
         # Clustal may end a line with a count of residues.
         letters = "".join(chunks[:-1] if chunks and chunks[-1].isdigit() else chunks)
         if not letters or name[0] == "#" or name == "//":
-            raise ValueError(
-                f"line {number}: expected a name and letters, not {line[:30]!r}"
-            )
+            raise ValueError(f"line {number}: expected a name and letters, not {line[:30]!r}")
         lengths[name] += len(letters)
         body.append(f"{name} {letters}\n")
     if not body:
         return []
     _check_lengths(list(lengths.items()))  # Biopython would not name the row.
-    alignment = next(
-        StockholmIterator(io.StringIO("".join(["# STOCKHOLM 1.0\n", *body])))
-    )
+    alignment = next(StockholmIterator(io.StringIO("".join(["# STOCKHOLM 1.0\n", *body]))))
     return [(row.id, str(row.seq)) for row in alignment]
 
 
@@ -164,9 +146,7 @@ def _pir_as_fasta(lines: list[Line]) -> Iterator[Line]:
     ):
         if line[0] == ">":
             if not last.endswith("*") and not last.upper().startswith(("C;", "#")):
-                raise ValueError(
-                    f"line {last_number}: the record is cut off before its '*'"
-                )
+                raise ValueError(f"line {last_number}: the record is cut off before its '*'")
             if number:
                 yield number, _PIR.sub(">", line)
         elif last[0] == ">":
@@ -188,9 +168,7 @@ def _line_up(rows: Rows, named_a3m: bool) -> list[str]:
         _check_lengths([(header, len(row)) for header, row in rows])
         return [row for _, row in rows]
     matches = [row.translate(_DROP_INSERTIONS) for _, row in rows]
-    _check_lengths(
-        [(header, len(m)) for (header, _), m in zip(rows, matches, strict=True)]
-    )
+    _check_lengths([(header, len(m)) for (header, _), m in zip(rows, matches, strict=True)])
     # The first sequence's own insertions are residues of the protein: they stay.
     query = query.replace(".", "")
     if len(query) == len(matches[0]):

@@ -90,9 +90,7 @@ def _parse_pssm(lines: list[Line]) -> Protein:
     number, header = lines[0]
     letters = header.upper().split()
     if len(letters) != 40:
-        raise ValueError(
-            f"line {number}: expected a header of 20 scores and 20 percentages"
-        )
+        raise ValueError(f"line {number}: expected a header of 20 scores and 20 percentages")
     order = _column_order(letters[:20], number)
     order += [20 + i for i in _column_order(letters[20:], number)]
     ends = [letter.end() for letter in re.finditer(r"\S", header)]
@@ -102,25 +100,19 @@ def _parse_pssm(lines: list[Line]) -> Protein:
             break
         row = _PSSM_ROW.match(line)
         if not row or int(row[1]) != len(rows) + 1:
-            raise ValueError(
-                f"line {number}: expected position {len(rows) + 1}, not {line[:30]!r}"
-            )
+            raise ValueError(f"line {number}: expected position {len(rows) + 1}, not {line[:30]!r}")
         cells = _PSSM_INTEGER.findall(line, row.end())
         if len(cells) != 40:
             # Numbers run together, but each ends under its letter.
             cells = [line[a:b].strip() for a, b in pairwise([row.end(), *ends])]
             if not all(map(_PSSM_INTEGER.fullmatch, cells)):
-                raise ValueError(
-                    f"line {number}: expected 40 numbers; it is cut off or damaged"
-                )
+                raise ValueError(f"line {number}: expected 40 numbers; it is cut off or damaged")
         sequence.append(row[2])
         rows.append(list(map(int, cells)))
         if not 0 <= min(rows[-1][20:]) <= max(rows[-1][20:]) <= 100:
             raise ValueError(f"line {number}: a percentage is not from 0 to 100")
     else:
-        raise ValueError(
-            f"line {number}: the file is cut off before its K and Lambda lines"
-        )
+        raise ValueError(f"line {number}: the file is cut off before its K and Lambda lines")
     scores, shares = np.hsplit(np.array(rows, dtype=float).reshape(-1, 40)[:, order], 2)
     odds = 2 ** (scores - scores.max(axis=1, keepdims=True))
     profile = np.where(shares.any(axis=1, keepdims=True), shares, odds)
@@ -149,16 +141,9 @@ def _parse_hhm(lines: list[Line]) -> Protein:
                 or len(values) < 20
                 or not all(re.fullmatch(r"\*|\d{1,5}", value) for value in values)
             ):
-                raise ValueError(
-                    f"line {number}: expected 20 emissions of state {len(rows) + 1}"
-                )
+                raise ValueError(f"line {number}: expected 20 emissions of state {len(rows) + 1}")
             sequence.append(key)
-            rows.append(
-                [
-                    0 if values[i] == "*" else 2 ** (-int(values[i]) / 1000)
-                    for i in order
-                ]
-            )
+            rows.append([0 if values[i] == "*" else 2 ** (-int(values[i]) / 1000) for i in order])
     if length != str(len(rows)):
         raise ValueError(
             f"line {lines[-1][0]}: the model has {len(rows)} states, but LENG is {length}"

@@ -34,15 +34,12 @@ def read_records(lines: Iterable[Line], limit: int) -> Iterator[tuple[int, str, 
                 size, header, is_disabled = 0, line, False
             elif is_disabled or not numbers:
                 # Biopython would skip this text without a word.
-                raise ValueError(
-                    f"line {number}: expected a '>' header, not {line[:30]!r}"
-                )
+                raise ValueError(f"line {number}: expected a '>' header, not {line[:30]!r}")
             else:
                 line = "".join(line.split())
                 if (size := size + len(line)) > limit + line.endswith("*"):
                     raise ValueError(
-                        f"line {number}: {header[1:40]!r} is over the limit of "
-                        f"{limit:,} residues"
+                        f"line {number}: {header[1:40]!r} is over the limit of {limit:,} residues"
                     )
             yield line
         if not numbers:
@@ -54,7 +51,5 @@ def read_records(lines: Iterable[Line], limit: int) -> Iterator[tuple[int, str, 
 
 def refuse_dna(letters: str) -> None:
     """Raise if a long sequence has all four bases and nothing else but N."""
-    if _NUCLEOTIDES.fullmatch(letters) and set(
-        letters.upper().replace("U", "T")
-    ) >= set("ACGT"):
+    if _NUCLEOTIDES.fullmatch(letters) and set(letters.upper().replace("U", "T")) >= set("ACGT"):
         raise ValueError("the sequence is DNA or RNA: translate it to protein first")

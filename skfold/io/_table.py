@@ -13,9 +13,7 @@ Row = tuple[int, list[str]]
 
 def find_delimiter(lines: Iterable[Line]) -> str:
     """Return the delimiter that most lines hold outside quotes; a tab wins a tie."""
-    texts = [
-        re.sub(r'"[^"]*"', "", text.strip()) for _, text in lines if text[0] != "#"
-    ]
+    texts = [re.sub(r'"[^"]*"', "", text.strip()) for _, text in lines if text[0] != "#"]
     counts = {mark: sum(mark in text for text in texts) for mark in "\t;,"}
     best = max(counts, key=counts.__getitem__)
     # A stray comma in a table that spaces part must not decide.
@@ -35,18 +33,14 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
             yield (text.strip() if delimiter == " " else text) + "\n"
 
     try:
-        for row in csv.reader(
-            texts(), delimiter=delimiter, skipinitialspace=True, strict=True
-        ):
+        for row in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True, strict=True):
             cells = [cell.strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 yield number, cells
     except csv.Error as error:
-        raise ValueError(
-            f"line {number}: the table is damaged or cut off: {error}"
-        ) from None
+        raise ValueError(f"line {number}: the table is damaged or cut off: {error}") from None
 
 
 def find_column(header: list[str], names: str, taken: int | None = None) -> int | None:

@@ -35,22 +35,16 @@ def read_lines(path: PathLike) -> Iterator[Line]:
     """Yield the number and text of each line that is not blank. ``-`` is standard input."""
     empty = True
     with ExitStack() as stack:
-        raw: Any = (
-            sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-        )
+        raw: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
         if raw.peek(2)[:2] == b"\x1f\x8b":
             raw = gzip.GzipFile(fileobj=raw)
         # A stray byte in a description does no harm; check_name refuses one that does.
         text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace")
         stack.callback(text.detach)
         try:
-            for number, line in enumerate(
-                iter(partial(text.readline, _MAX_LINE), ""), 1
-            ):
+            for number, line in enumerate(iter(partial(text.readline, _MAX_LINE), ""), 1):
                 if len(line) == _MAX_LINE:
-                    raise ValueError(
-                        f"line {number} is over the limit of {_MAX_LINE:,} letters"
-                    )
+                    raise ValueError(f"line {number} is over the limit of {_MAX_LINE:,} letters")
                 # Files joined end to end may each have a byte-order mark.
                 if line := line.rstrip().lstrip("\ufeff"):
                     if empty and "\0" in line:
@@ -67,11 +61,7 @@ def check_name(name: str) -> str:
     """Return an id or label, in one spelling of its accents and spaces."""
     if "\ufffd" in name:
         raise ValueError(f"{name!r} {_NOT_UTF8}")
-    return (
-        name
-        if name.isascii()
-        else unicodedata.normalize("NFC", name).replace("\xa0", " ")
-    )
+    return name if name.isascii() else unicodedata.normalize("NFC", name).replace("\xa0", " ")
 
 
 def choose_record(records: Sequence[tuple[str, T]], record: int | str | None) -> T:

@@ -15,19 +15,11 @@ def bin_confidence(
     chances = np.asarray(confidence, dtype=float)
     if not ((chances >= 0) & (chances <= 1)).all():
         raise ValueError("confidence must be from 0 to 1.")
-    weights = (
-        np.ones(len(chances)) if sample_weight is None else np.asarray(sample_weight)
-    )
+    weights = np.ones(len(chances)) if sample_weight is None else np.asarray(sample_weight)
     bins = np.unique(np.minimum(10 * chances, 9).astype(int), return_inverse=True)[1]
-    totals, *sums = (
-        np.bincount(bins, weights * v) for v in (1, chances, np.asarray(right))
-    )
+    totals, *sums = (np.bincount(bins, weights * v) for v in (1, chances, np.asarray(right)))
     used = totals > 0
-    return (
-        totals[used] / totals.sum(),
-        sums[0][used] / totals[used],
-        sums[1][used] / totals[used],
-    )
+    return (totals[used] / totals.sum(), sums[0][used] / totals[used], sums[1][used] / totals[used])
 
 
 def expected_calibration_error(

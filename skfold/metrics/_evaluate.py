@@ -56,9 +56,7 @@ def confidence_interval(
     """
     check_number("level", level, 0, 1)
     sums, sizes = _by_group(values, groups)
-    draws = np.random.default_rng(random_state).integers(
-        len(sums), size=(2000, len(sums))
-    )
+    draws = np.random.default_rng(random_state).integers(len(sums), size=(2000, len(sums)))
     means = sums[draws].sum(axis=1) / sizes[draws].sum(axis=1)
     low, high = np.quantile(means, [(1 - level) / 2, (1 + level) / 2])
     return float(low), float(high)
@@ -66,9 +64,7 @@ def confidence_interval(
 
 def _by_group(values: ArrayLike, groups: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     weights = np.asarray(values, dtype=float)
-    members = np.unique(
-        check_labels(groups, len(weights), "groups"), return_inverse=True
-    )[1]
+    members = np.unique(check_labels(groups, len(weights), "groups"), return_inverse=True)[1]
     return np.bincount(members, weights), np.bincount(members)
 
 
@@ -120,12 +116,8 @@ def evaluate(
     splits = _make_splits(cv, data, groups)
     hits: dict[str, list[np.ndarray]] = {}
     for train, test in splits:
-        select = partial(
-            _select, data, train if get_tags(estimator).input_tags.pairwise else None
-        )
-        fitted = fit_with_groups(
-            clone(estimator), select(train), data.y[train], groups[train]
-        )
+        select = partial(_select, data, train if get_tags(estimator).input_tags.pairwise else None)
+        fitted = fit_with_groups(clone(estimator), select(train), data.y[train], groups[train])
         is_ranker = hasattr(unwrap(fitted, None)[0], "template_scores")
         labels = data.y[train] if is_ranker else fitted.classes_
         for batch in gen_batches(len(test), 1024):
@@ -143,9 +135,7 @@ def evaluate(
         by_k = dict(zip(k, np.hstack(batches), strict=True))
         results[name] = Bunch(
             accuracy={size: float(row.mean()) for size, row in by_k.items()},
-            interval={
-                s: confidence_interval(row, groups[tested]) for s, row in by_k.items()
-            },
+            interval={s: confidence_interval(row, groups[tested]) for s, row in by_k.items()},
             hits=by_k,
             queries=tested,
         )
@@ -173,9 +163,7 @@ def _make_splits(
     ]
     for train, test in splits:
         if shared := set(groups[train].tolist()) & set(groups[test].tolist()):
-            raise ValueError(
-                f"cv leaks: group {min(shared)!r} is on both sides of a split."
-            )
+            raise ValueError(f"cv leaks: group {min(shared)!r} is on both sides of a split.")
     return splits
 
 

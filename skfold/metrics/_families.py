@@ -72,18 +72,11 @@ def evaluate_families(
     families = cv.families(data.y, members)
     rows = Parallel(n_jobs=n_jobs)(
         delayed(_score)(
-            estimator,
-            data.X,
-            precomputed,
-            data.y == data.y[members == family][0],
-            *split,
+            estimator, data.X, precomputed, data.y == data.y[members == family][0], *split
         )
         for family, split in zip(families, splits, strict=True)
     )
-    return Bunch(
-        family=np.array(families),
-        **{k: np.array([r[k] for r in rows]) for k in rows[0]},
-    )
+    return Bunch(family=np.array(families), **{k: np.array([r[k] for r in rows]) for k in rows[0]})
 
 
 def _score(

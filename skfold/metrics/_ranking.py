@@ -12,11 +12,7 @@ from skfold.ranking._shortlist import best_by_class
 
 
 def top_k_hits(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    k: int = 1,
-    *,
-    labels: ArrayLike | None = None,
+    y_true: ArrayLike, y_score: ArrayLike, k: int = 1, *, labels: ArrayLike | None = None
 ) -> np.ndarray:
     """Tell, for each query, whether its label is among the k best labels.
 
@@ -55,19 +51,13 @@ def top_k_hits(
         )
     classes, codes = np.unique(columns, return_inverse=True)
     scores = best_by_class(scores, codes, len(classes))
-    own = np.where(truth[:, None] == classes, scores, -np.inf).max(
-        axis=1, keepdims=True
-    )
+    own = np.where(truth[:, None] == classes, scores, -np.inf).max(axis=1, keepdims=True)
     better, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
     return np.clip((k - better) / np.maximum(tied, 1), 0, 1) * (tied > 0)
 
 
 def top_k_accuracy(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    k: int = 1,
-    *,
-    labels: ArrayLike | None = None,
+    y_true: ArrayLike, y_score: ArrayLike, k: int = 1, *, labels: ArrayLike | None = None
 ) -> float:
     """Return the share of queries whose label is among the k best labels.
 
@@ -161,19 +151,15 @@ def sensitivity_to_first_fp(
     >>> sensitivity_to_first_fp([[1, 0, 1]], [[3, 2, 1]])
     0.5
     """
-    scores = check_array(
-        np.atleast_2d(y_score), dtype=[float, np.float32], input_name="y_score"
-    )
+    scores = check_array(np.atleast_2d(y_score), dtype=[float, np.float32], input_name="y_score")
     true = np.atleast_2d(np.asarray(y_true, dtype=bool))
     if true.shape != scores.shape:
         raise ValueError(f"y_true has shape {true.shape}, and y_score {scores.shape}.")
     counted = np.True_ if ignore is None else ~np.asarray(ignore, dtype=bool)
     first_false = scores.max(axis=1, where=~true & counted, initial=-np.inf)
     true = true & counted
-    totals, found = (
-        true.sum(axis=1),
-        (true & (scores > first_false[:, None])).sum(axis=1),
-    )
+    totals = true.sum(axis=1)
+    found = (true & (scores > first_false[:, None])).sum(axis=1)
     if not totals.any():
         raise ValueError("y_true gives no query a true hit.")
     return float(np.mean(found[totals > 0] / totals[totals > 0]))

@@ -129,8 +129,6 @@ class FamilyHoldout(BaseCrossValidator):
             negative = is_family & (folds != folds[tested][0])
             dealt = order[np.isin(order, numbers[negative])]
             if len(dealt) < 2:
-                raise ValueError(
-                    f"{family} needs two families of other folds as negatives."
-                )
+                raise ValueError(f"{family} needs two families of other folds as negatives.")
             test = tested | np.isin(numbers, dealt[::2])
             yield np.flatnonzero((positive | negative) & ~test), np.flatnonzero(test)

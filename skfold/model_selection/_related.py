@@ -132,8 +132,7 @@ def drop_related(
         lost = [
             query.id or position
             for position, query in enumerate(queries)
-            if hits.indptr[position] == hits.indptr[position + 1]
-            and query.superfamily not in known
+            if hits.indptr[position] == hits.indptr[position + 1] and query.superfamily not in known
         ]
         if lost:
             warnings.warn(

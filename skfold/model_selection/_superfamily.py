@@ -11,13 +11,7 @@ from scipy import sparse
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from skfold._validation import (
-    check_choice,
-    check_labels,
-    check_number,
-    find_groups,
-    n_rows,
-)
+from skfold._validation import check_choice, check_labels, check_number, find_groups, n_rows
 
 
 def require_groups(X: Any, groups: ArrayLike | None) -> np.ndarray:
@@ -162,9 +156,7 @@ class SuperfamilyKFold(BaseCrossValidator):
         sides, totals = np.full(len(sizes), -1), np.zeros(self.n_splits)
         for loads, members, piles in sorted(deals, key=lambda deal: -np.ptp(deal[0])):
             side_of = np.empty(self.n_splits, dtype=int)
-            side_of[np.argsort(-loads, kind="stable")] = np.argsort(
-                totals, kind="stable"
-            )
+            side_of[np.argsort(-loads, kind="stable")] = np.argsort(totals, kind="stable")
             totals[side_of] += loads
             sides[members] = side_of[piles]
         return sides

@@ -44,9 +44,7 @@ class VolumeSampler(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self,
-        n_samples: int = 100,
-        random_state: int | np.random.RandomState | None = None,
+        self, n_samples: int = 100, random_state: int | np.random.RandomState | None = None
     ) -> None:
         self.n_samples = n_samples
         self.random_state = random_state
@@ -95,15 +93,11 @@ class VolumeSampler(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         if not self._is_square:
-            raise ValueError(
-                "transform needs a fit on square scores; otherwise read indices_."
-            )
+            raise ValueError("transform needs a fit on square scores; otherwise read indices_.")
         return validate_data(self, X, reset=False)[:, self.indices_]
 
 
-def _draw_axes(
-    log_values: np.ndarray, size: int, rng: np.random.RandomState
-) -> list[int]:
+def _draw_axes(log_values: np.ndarray, size: int, rng: np.random.RandomState) -> list[int]:
     """Draw a set of eigenvalues with probability in proportion to their product."""
     # sums[n, k] is the log of the sum of all products of k among the first n.
     sums = np.full((len(log_values) + 1, size + 1), -np.inf)
@@ -113,9 +107,7 @@ def _draw_axes(
     chosen: list[int] = []
     for n in reversed(range(len(log_values))):
         k = size - len(chosen)
-        if k and rng.random_sample() < np.exp(
-            log_values[n] + sums[n, k - 1] - sums[n + 1, k]
-        ):
+        if k and rng.random_sample() < np.exp(log_values[n] + sums[n, k - 1] - sums[n + 1, k]):
             chosen.append(n)
     return chosen
 

@@ -127,29 +127,19 @@ class FoldEncoder(VectorizerMixin):
         check_number("margin", self.margin, 0, 1)
         check_device(self.device, "FoldEncoder")
         if not isinstance(self.network, Network | None):
-            raise ValueError(
-                f"network must be a network of skfold.neural; got {self.network!r}."
-            )
+            raise ValueError(f"network must be a network of skfold.neural; got {self.network!r}.")
         training = Training(check_proteins(X), y, groups)
         if not training.labels.any():
             raise ValueError("FoldEncoder needs at least two classes in y.")
-        order, seed = (
-            training.order,
-            check_random_state(self.random_state).randint(2**31 - 1),
-        )
-        units = (training.labels if training.named_groups is None else training.groups)[
-            order
-        ]
+        order = training.order
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        units = (training.labels if training.named_groups is None else training.groups)[order]
         proteins = training.rows(order)
         network = clone(self.network or PooledNetwork())
         network.prepare(proteins, seed)
         views = [network.views(protein) for protein in proteins]
         self._train(
-            network,
-            views,
-            training.labels[order],
-            np.bincount(units)[units] ** -0.75,
-            seed,
+            network, views, training.labels[order], np.bincount(units)[units] ** -0.75, seed
         )
         self.network_, self.classes_ = network, np.unique(training.y)
         return self
@@ -181,18 +171,12 @@ class FoldEncoder(VectorizerMixin):
 
             def loss() -> torch.Tensor:
                 batch = torch.multinomial(weights, batch_size, replacement=True)
-                cosines = (
-                    F.normalize(module(inputs[batch].float()))
-                    @ F.normalize(prototypes).T
-                )
+                cosines = F.normalize(module(inputs[batch].float())) @ F.normalize(prototypes).T
                 margins = self.margin * F.one_hot(targets[batch], len(prototypes))
                 return F.cross_entropy(_SCALE * (cosines - margins), targets[batch])
 
             n_steps = n_epochs * -(-len(labels) // batch_size)
-            parameters = [
-                prototypes,
-                *(p for p in module.parameters() if p.requires_grad),
-            ]
+            parameters = [prototypes, *(p for p in module.parameters() if p.requires_grad)]
             minimize(loss, parameters, n_steps, network.learning_rate, self.verbose)
         module.zero_grad()
         self.module_ = module.cpu().eval()
@@ -208,9 +192,7 @@ class FoldEncoder(VectorizerMixin):
         for batch in gen_batches(len(proteins), 128):
             views = [self.network_.views(protein) for protein in proteins[batch]]
             with torch.no_grad():
-                outputs = module(
-                    torch.from_numpy(np.concatenate(views)).to(self.device).float()
-                )
+                outputs = module(torch.from_numpy(np.concatenate(views)).to(self.device).float())
             starts = np.cumsum([0, *map(len, views[:-1])])
             blocks.append(np.add.reduceat(outputs.cpu().numpy(), starts))
         vectors = unit_rows(np.concatenate(blocks))

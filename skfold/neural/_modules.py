@@ -9,18 +9,10 @@ import torch
 from torch import Tensor, nn
 
 
-def dense_head(
-    n_inputs: int, n_hidden: int, n_outputs: int, dropout: float
-) -> nn.Sequential:
+def dense_head(n_inputs: int, n_hidden: int, n_outputs: int, dropout: float) -> nn.Sequential:
     """Return one dense layer, or two."""
-    hidden = (
-        [nn.Linear(n_inputs, n_hidden), nn.GELU(), nn.Dropout(dropout)]
-        if n_hidden
-        else []
-    )
-    return nn.Sequential(
-        nn.Dropout(dropout), *hidden, nn.Linear(n_hidden or n_inputs, n_outputs)
-    )
+    hidden = [nn.Linear(n_inputs, n_hidden), nn.GELU(), nn.Dropout(dropout)] if n_hidden else []
+    return nn.Sequential(nn.Dropout(dropout), *hidden, nn.Linear(n_hidden or n_inputs, n_outputs))
 
 
 def _map_layers(*widths: int) -> list[nn.Module]:
@@ -28,12 +20,7 @@ def _map_layers(*widths: int) -> list[nn.Module]:
     return [
         layer
         for a, b in pairwise(widths)
-        for layer in (
-            nn.Conv2d(a, b, 3, padding=1),
-            nn.MaxPool2d(2),
-            nn.BatchNorm2d(b),
-            nn.ReLU(),
-        )
+        for layer in (nn.Conv2d(a, b, 3, padding=1), nn.MaxPool2d(2), nn.BatchNorm2d(b), nn.ReLU())
     ]
 
 
@@ -42,12 +29,7 @@ def _profile_layers(*widths: int) -> list[nn.Module]:
     return [
         layer
         for a, b in pairwise(widths)
-        for layer in (
-            nn.Conv1d(a, b, 5, padding=2),
-            nn.MaxPool1d(2),
-            nn.BatchNorm1d(b),
-            nn.ReLU(),
-        )
+        for layer in (nn.Conv1d(a, b, 5, padding=2), nn.MaxPool1d(2), nn.BatchNorm1d(b), nn.ReLU())
     ]
 
 
@@ -67,9 +49,7 @@ class _BiLSTM(nn.Module):
 
     def __init__(self, n_inputs: int, n_outputs: int) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(
-            n_inputs, n_outputs // 2, batch_first=True, bidirectional=True
-        )
+        self.lstm = nn.LSTM(n_inputs, n_outputs // 2, batch_first=True, bidirectional=True)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.lstm(x.transpose(1, 2).flatten(2))[0].transpose(1, 2)
@@ -95,22 +75,10 @@ def motif_cnn(motifs: np.ndarray, n_outputs: int) -> nn.Module:
     count, channels, size = motifs.shape[:3]
     first: nn.Conv1d | nn.Conv2d
     if motifs.ndim == 4:
-        first = nn.Conv2d(
-            channels, count, size, stride=2, padding=size // 2, bias=False
-        )
-        layers = [
-            nn.BatchNorm2d(count),
-            nn.ReLU(),
-            *_map_layers(count, 24, 48, 96, 256),
-        ]
+        first = nn.Conv2d(channels, count, size, stride=2, padding=size // 2, bias=False)
+        layers = [nn.BatchNorm2d(count), nn.ReLU(), *_map_layers(count, 24, 48, 96, 256)]
     else:
         first = nn.Conv1d(channels, count, size, padding=size // 2, bias=False)
-        layers = [
-            nn.BatchNorm1d(count),
-            nn.ReLU(),
-            *_profile_layers(count, 64, 96, 128, 128, 256),
-        ]
+        layers = [nn.BatchNorm1d(count), nn.ReLU(), *_profile_layers(count, 64, 96, 128, 128, 256)]
     first.weight = nn.Parameter(torch.tensor(motifs), requires_grad=False)
-    return nn.Sequential(
-        first, *layers, _MeanAndMax(), dense_head(512, 0, n_outputs, 0.2)
-    )
+    return nn.Sequential(first, *layers, _MeanAndMax(), dense_head(512, 0, n_outputs, 0.2))

@@ -68,9 +68,7 @@ class PooledNetwork(Network):
     batch_size = 128
     learning_rate = 2e-3
 
-    def __init__(
-        self, n_hidden: int = 512, dropout: float = 0.3, pooler: Any = None
-    ) -> None:
+    def __init__(self, n_hidden: int = 512, dropout: float = 0.3, pooler: Any = None) -> None:
         self.n_hidden = n_hidden
         self.dropout = dropout
         self.pooler = pooler
@@ -112,9 +110,7 @@ def _profile_views(protein: Protein) -> np.ndarray:
     scores = np.pad(scores, [(0, 0), (0, max(PROFILE_WINDOW - len(protein), 0))])
     count = -(-len(protein) // PROFILE_WINDOW)
     starts = np.linspace(0, scores.shape[1] - PROFILE_WINDOW, count).astype(int)
-    return np.array(
-        [scores[:, s : s + PROFILE_WINDOW] for s in starts], dtype=np.float16
-    )
+    return np.array([scores[:, s : s + PROFILE_WINDOW] for s in starts], dtype=np.float16)
 
 
 class DeepFRNetwork(Network):
@@ -167,11 +163,7 @@ class ConvLSTMNetwork(Network):
 
     def views(self, protein: Protein) -> np.ndarray:
         """Return the contact map, or windows of the profile."""
-        return (
-            _map_views(protein)
-            if self.source == "contacts"
-            else _profile_views(protein)
-        )
+        return _map_views(protein) if self.source == "contacts" else _profile_views(protein)
 
     def build(self, n_components: int) -> Any:
         """Return the torch module."""
@@ -240,17 +232,10 @@ def _contact_motifs() -> np.ndarray:
 def _profile_motifs(proteins: list[Protein], seed: int) -> np.ndarray:
     sample = [p for p in proteins[:1000] if len(p) >= _MOTIF_SIZE]
     if not sample:
-        raise ValueError(
-            f"MotifNetwork needs proteins of {_MOTIF_SIZE} residues or more."
-        )
+        raise ValueError(f"MotifNetwork needs proteins of {_MOTIF_SIZE} residues or more.")
     windows = np.vstack(
-        [
-            sliding_window_view(log_odds(frequencies(p)), _MOTIF_SIZE, axis=0)
-            for p in sample
-        ]
+        [sliding_window_view(log_odds(frequencies(p)), _MOTIF_SIZE, axis=0) for p in sample]
     )
     flat = windows[:: -(-len(windows) // 20_000)].reshape(-1, 20 * _MOTIF_SIZE)
-    clusters = KMeans(min(64, len(flat)), n_init=1, max_iter=30, random_state=seed).fit(
-        flat
-    )
+    clusters = KMeans(min(64, len(flat)), n_init=1, max_iter=30, random_state=seed).fit(flat)
     return (clusters.cluster_centers_ - flat.mean(axis=0)).reshape(-1, 20, _MOTIF_SIZE)

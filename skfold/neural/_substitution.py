@@ -172,26 +172,17 @@ class KNNScorer(WindowScorer):
         clusters = KMeans(len(centres), init=centres, n_init=1, max_iter=30)
         self.centers_ = clusters.fit(sample).cluster_centers_
         # The distance between two pairs of windows is the sum over their two sides.
-        left, right = (
-            cdist(self.centers_, side, "sqeuclidean") for side in (first, second)
-        )
+        left, right = (cdist(self.centers_, side, "sqeuclidean") for side in (first, second))
         shuffled = right[:, np.random.default_rng(seed).permutation(len(first))]
-        left, right = (
-            np.hstack([left, left], dtype=np.float32),
-            np.hstack([right, shuffled], dtype=np.float32),
-        )
+        left = np.hstack([left, left], dtype=np.float32)
+        right = np.hstack([right, shuffled], dtype=np.float32)
         k = min(self.n_neighbors, len(first) // _MIN_WINDOWS)
         paired = np.array(
-            [
-                (np.argpartition(row + right, k)[:, :k] < len(first)).sum(axis=1)
-                for row in left
-            ]
+            [(np.argpartition(row + right, k)[:, :k] < len(first)).sum(axis=1) for row in left]
         )
         paired = paired + paired.T
         odds = np.log((paired + 1) / (2 * k - paired + 1))
-        gain, shift = _calibrate(
-            odds[left.argmin(axis=0), right.argmin(axis=0)][len(first) :]
-        )
+        gain, shift = _calibrate(odds[left.argmin(axis=0), right.argmin(axis=0)][len(first) :])
         self.table_ = gain * odds + shift
 
     def columns(self, protein: Protein) -> np.ndarray:
@@ -271,9 +262,7 @@ class TwinCNNScorer(WindowScorer):
             minimize(loss, parameters, self.n_epochs * -(-len(first) // size), 3e-3)
         self.weights_ = [parameter.detach().numpy() for parameter in parameters]
         shuffled = np.random.default_rng(seed).permutation(second)
-        unpaired = (self.dual(self._outputs(first)) * self._outputs(shuffled)).sum(
-            axis=1
-        )
+        unpaired = (self.dual(self._outputs(first)) * self._outputs(shuffled)).sum(axis=1)
         gain, self.shift_ = _calibrate(unpaired)
         self.weights_[2:] = [w * np.float32(np.sqrt(gain)) for w in self.weights_[2:]]
 

@@ -34,9 +34,7 @@ def minimize(
     optimizer = torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
     for step in trange(n_steps, desc="Training", disable=not verbose, delay=2):
         done = (step + 0.5) / n_steps
-        optimizer.param_groups[0]["lr"] = learning_rate * min(
-            done / 0.1, (1 - done) / 0.9
-        )
+        optimizer.param_groups[0]["lr"] = learning_rate * min(done / 0.1, (1 - done) / 0.9)
         optimizer.zero_grad()
         loss().backward()
         optimizer.step()

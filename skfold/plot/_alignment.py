@@ -34,12 +34,7 @@ class AlignmentDisplay(Display):
 
     @classmethod
     def from_estimator(
-        cls,
-        estimator: Any,
-        query: str | Protein,
-        template: str | Protein,
-        *,
-        ax: Any = None,
+        cls, estimator: Any, query: str | Protein, template: str | Protein, *, ax: Any = None
     ) -> Self:
         """Align a pair and draw it.
 
@@ -64,9 +59,7 @@ class AlignmentDisplay(Display):
         cells, pairs = self.alignment.cells, self.alignment.pairs
         limit = np.quantile(abs(cells), 0.999) or 1
         extent = (0.5, cells.shape[1] + 0.5, cells.shape[0] + 0.5, 0.5)
-        image = ax.imshow(
-            cells, "RdBu_r", vmin=-limit, vmax=limit, extent=extent, aspect="auto"
-        )
+        image = ax.imshow(cells, "RdBu_r", vmin=-limit, vmax=limit, extent=extent, aspect="auto")
         ax.figure.colorbar(image, ax=ax, label="Score of the pair")
         ax.plot(pairs[:, 1] + 1, pairs[:, 0] + 1, color="black", linewidth=1)
         title = f"Score {self.alignment.score:.4g}, {len(pairs)} aligned pairs"

@@ -72,20 +72,14 @@ class AccuracyDisplay(Display):
                 [100 * r.accuracy[k] for r in results], heights, "o", label=f"top-{k}"
             )
             ax.hlines(
-                heights,
-                *100 * np.transpose([r.interval[k] for r in results]),
-                dots.get_color(),
+                heights, *100 * np.transpose([r.interval[k] for r in results]), dots.get_color()
             )
         ax.set_yticks(rows, [as_text(name) for name in self.results])
         ax.set(
-            xlabel="Accuracy (%), with 95% interval",
-            xlim=(0, 102),
-            ylim=(len(rows) - 0.5, -0.5),
+            xlabel="Accuracy (%), with 95% interval", xlim=(0, 102), ylim=(len(rows) - 0.5, -0.5)
         )
         ax.grid(axis="x", alpha=0.3)
-        ax.legend(
-            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(sizes), frameon=False
-        )
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(sizes), frameon=False)
 
 
 class CalibrationDisplay(Display):
@@ -108,19 +102,14 @@ class CalibrationDisplay(Display):
     """
 
     def __init__(
-        self,
-        right: ArrayLike,
-        confidence: ArrayLike,
-        sample_weight: ArrayLike | None = None,
+        self, right: ArrayLike, confidence: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> None:
         self.right = right
         self.confidence = confidence
         self.sample_weight = sample_weight
 
     @classmethod
-    def from_estimator(
-        cls, estimator: Any, X: Any, y: ArrayLike, *, ax: Any = None
-    ) -> Self:
+    def from_estimator(cls, estimator: Any, X: Any, y: ArrayLike, *, ax: Any = None) -> Self:
         """Predict held-out proteins, and draw the calibration.
 
         Parameters

@@ -88,14 +88,10 @@ class FusionGraphDisplay(Display):
         """
         dfg, X = find_ranker(estimator, [query])
         if not isinstance(dfg, DFGPageRankReranker):
-            raise ValueError(
-                f"estimator must be a DFGPageRankReranker, not {type(dfg).__name__}."
-            )
+            raise ValueError(f"estimator must be a DFGPageRankReranker, not {type(dfg).__name__}.")
         shortlist = dfg._shortlist(dfg._check_queries(X))
-        lists, order = (
-            shortlist.scores[:, 0],
-            np.argsort(-dfg._fuse(shortlist)[0], kind="stable"),
-        )
+        lists = shortlist.scores[:, 0]
+        order = np.argsort(-dfg._fuse(shortlist)[0], kind="stable")
         graph = fusion_graph(
             common_scale(dfg._standardized(shortlist)[:, 0]),
             dfg.closure,
@@ -124,44 +120,19 @@ class FusionGraphDisplay(Display):
         flow /= flow.max() or 1
         for u, v in permutations(range(n), 2):
             if flow[u, v]:
-                style = {
-                    "arrowstyle": "-|>",
-                    "color": "0.3",
-                    "shrinkA": 15,
-                    "shrinkB": 15,
-                }
-                style |= {
-                    "linewidth": 0.3 + 2.5 * flow[u, v],
-                    "alpha": 0.15 + 0.6 * flow[u, v],
-                }
+                style = {"arrowstyle": "-|>", "color": "0.3", "shrinkA": 15, "shrinkB": 15}
+                style |= {"linewidth": 0.3 + 2.5 * flow[u, v], "alpha": 0.15 + 0.6 * flow[u, v]}
                 ax.annotate("", points[v], points[u], arrowprops=style)
         colours = {label: f"C{i}" for i, label in enumerate(dict.fromkeys(self.labels))}
         ax.scatter(*points.T, 600, [colours[label] for label in self.labels], zorder=3)
         for place, point in enumerate(points):
             ax.text(
-                *point,
-                place + 1,
-                ha="center",
-                va="center",
-                color="white",
-                weight="bold",
-                zorder=4,
+                *point, place + 1, ha="center", va="center", color="white", weight="bold", zorder=4
             )
             caption = as_text(f"{self.names[place]}\n{self.labels[place]}")
-            side = (
-                "center" if abs(point[0]) < 0.3 else "left" if point[0] > 0 else "right"
-            )
+            side = "center" if abs(point[0]) < 0.3 else "left" if point[0] > 0 else "right"
             ax.text(*point * [1.16, 1.22], caption, ha=side, va="center", fontsize=9)
-        lines = [
-            f"{name}: {', '.join(str(i + 1) for i in row)}"
-            for name, row in self.hits.items()
-        ]
-        ax.text(
-            1.9,
-            1.3,
-            as_text("\n".join(["Top hits", *lines])),
-            va="top",
-            linespacing=1.7,
-        )
+        lines = [f"{name}: {', '.join(str(i + 1) for i in row)}" for name, row in self.hits.items()]
+        ax.text(1.9, 1.3, as_text("\n".join(["Top hits", *lines])), va="top", linespacing=1.7)
         ax.set(xlim=(-1.9, 2.9), ylim=(-1.45, 1.45), aspect="equal")
         ax.set_axis_off()

@@ -18,22 +18,9 @@ from sklearn.utils.validation import check_is_fitted
 from skfold._base import ProteinEstimator
 from skfold._crossfit import Training, check_input
 from skfold._parallel import check_n_jobs, map_chunks
-from skfold._validation import (
-    Proteins,
-    check_indices,
-    check_number,
-    is_matrix,
-    n_rows,
-)
+from skfold._validation import Proteins, check_indices, check_number, is_matrix, n_rows
 from skfold.graph._links import min_max
-from skfold.ranking._lists import (
-    HeldOut,
-    ScoreBlock,
-    check_list,
-    fit_list,
-    score_list,
-    unwrap,
-)
+from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list, unwrap
 from skfold.ranking._shortlist import Shortlist, Source, best_by_class, gather
 
 # Held-out shortlists of some training rows, as (scores, templates).
@@ -194,9 +181,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         fits = {name: fit_list(name, estimator, training) for name, estimator in lists}
         self.named_lists_ = Bunch(**{name: fit[0] for name, fit in fits.items()})
 
-        def held_out_shortlist(
-            rows: np.ndarray, offered: np.ndarray | None
-        ) -> Shortlist:
+        def held_out_shortlist(rows: np.ndarray, offered: np.ndarray | None) -> Shortlist:
             sources = [partial(held_out, rows) for _, held_out in fits.values()]
             return self._gather(sources, offered)
 
@@ -246,9 +231,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
                 "the templates' scores against each other, for k lists side by side."
             )
         self.n_features_in_ = X.shape[1]
-        return [
-            (f"list{i}", ScoreBlock(i * n, i * n + n)) for i in range(X.shape[1] // n)
-        ]
+        return [(f"list{i}", ScoreBlock(i * n, i * n + n)) for i in range(X.shape[1] // n)]
 
     def _check_queries(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -339,9 +322,7 @@ class MultiListRanker(BaseRanker):
         """Return the named lists, or none if they are malformed, which fit reports."""
         lists = getattr(self, self._lists_parameter)
         well_formed = isinstance(lists, list | tuple) and all(
-            isinstance(pair, list | tuple)
-            and len(pair) == 2
-            and isinstance(pair[0], str)
+            isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[0], str)
             for pair in lists
         )
         return list(lists) if well_formed else []

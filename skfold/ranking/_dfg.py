@@ -133,9 +133,7 @@ class DFGPageRankReranker(WeightedReranker):
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
         options = {name: getattr(self, name) for name in (*CHOICES, "max_iter")}
         fused = np.full(shortlist.templates.shape, np.nan)
-        for lists, out in zip(
-            self._standardized(shortlist).swapaxes(0, 1), fused, strict=True
-        ):
+        for lists, out in zip(self._standardized(shortlist).swapaxes(0, 1), fused, strict=True):
             if (allowed := ~np.isnan(lists[0])).any():
                 scaled = common_scale(lists[:, allowed])
                 out[allowed] = dfg_scores(scaled, weights=self.weights_, **options)

@@ -19,9 +19,7 @@ def find_ranker(estimator: Any, X: Any) -> tuple[Any, Any]:
     check_is_fitted(estimator)
     ranker, X = unwrap(estimator, X)
     if not hasattr(ranker, "template_scores"):
-        raise ValueError(
-            f"{type(ranker).__name__} is no ranker: it scores no templates."
-        )
+        raise ValueError(f"{type(ranker).__name__} is no ranker: it scores no templates.")
     return ranker, X
 
 
@@ -78,9 +76,7 @@ def rank(estimator: Any, X: Proteins, k: int = 5) -> np.ndarray:
     array([[1, 2]])
     """
     check_number("k", k, 1, integer=True)
-    return np.argsort(-template_scores(estimator, X), axis=1, kind="stable")[
-        :, :k
-    ].copy()
+    return np.argsort(-template_scores(estimator, X), axis=1, kind="stable")[:, :k].copy()
 
 
 def list_scores(estimator: Any, X: Proteins) -> dict[str, np.ndarray]:

@@ -14,13 +14,7 @@ from skfold._crossfit import Training
 from skfold._validation import check_choice, check_number
 from skfold.graph._dfg import check_weights
 from skfold.ranking._base import Examples, MultiListRanker
-from skfold.ranking._pooling import (
-    NO_POOLING,
-    TEMPERATURES,
-    group_discounts,
-    learn_fusion,
-    lift,
-)
+from skfold.ranking._pooling import NO_POOLING, TEMPERATURES, group_discounts, learn_fusion, lift
 from skfold.ranking._ridge import TemplateRidge
 from skfold.ranking._shortlist import Shortlist, standardize
 
@@ -81,15 +75,11 @@ class WeightedReranker(MultiListRanker):
     def _score_all(self, X: Any) -> np.ndarray:
         return np.stack([source(None) for source in self._sources(X)], axis=1)
 
-    def _learn_weights(
-        self, training: Training, examples: Examples, pools: bool
-    ) -> None:
+    def _learn_weights(self, training: Training, examples: Examples, pools: bool) -> None:
         if not pools and len(self.weights_) == 1:
             return
         learned = None
-        prior = np.array(
-            [(self.prior or {}).get(name, 0) for name in self.named_lists_]
-        )
+        prior = np.array([(self.prior or {}).get(name, 0) for name in self.named_lists_])
         if len(rows := training.queries(_MAX_QUERIES)):
             scores, templates = examples(rows)
             learned = learn_fusion(
@@ -207,7 +197,5 @@ class FusionReranker(WeightedReranker):
         scores = self._standardized(shortlist)
         if self.method == "rrf":
             ranks = rankdata(np.nan_to_num(-scores, nan=np.inf), axis=-1)
-            scores = np.where(
-                np.isnan(scores), np.nan, 1 / (_RECIPROCAL_RANK_OFFSET + ranks)
-            )
+            scores = np.where(np.isnan(scores), np.nan, 1 / (_RECIPROCAL_RANK_OFFSET + ranks))
         return (self.weights_[:, None, None] * scores).sum(axis=0)

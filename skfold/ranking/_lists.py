@@ -49,12 +49,8 @@ def check_list(name: str, estimator: Any) -> None:
             f"{name!r} is frozen, so it would keep its old templates. "
             "Freeze the encoder or scorer inside it instead."
         )
-    if not any(
-        hasattr(estimator, method) for method in ("transform", "template_scores")
-    ):
-        raise ValueError(
-            f"{name!r} must be a similarity or a ranker; got {estimator!r}."
-        )
+    if not any(hasattr(estimator, method) for method in ("transform", "template_scores")):
+        raise ValueError(f"{name!r} must be a similarity or a ranker; got {estimator!r}.")
 
 
 def unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
@@ -127,12 +123,8 @@ def fit_list(name: str, estimator: Any, training: Training) -> tuple[Any, HeldOu
 
     def without_own_group(rows: np.ndarray, templates: np.ndarray | None) -> np.ndarray:
         groups = training.groups
-        scores = score_list(
-            name, fitted, len(groups), training.rows(rows), templates
-        ).copy()
-        scores[
-            groups[rows, None] == (groups if templates is None else groups[templates])
-        ] = np.nan
+        scores = score_list(name, fitted, len(groups), training.rows(rows), templates).copy()
+        scores[groups[rows, None] == (groups if templates is None else groups[templates])] = np.nan
         return scores
 
     return fitted, without_own_group
@@ -160,9 +152,7 @@ def _cross_fit(name: str, estimator: Any, training: Training) -> HeldOut:
             numbers = np.maximum(np.cumsum(seen) - 1, 0)[templates[mine]]
             queries = training.rows(rows[mine])
             if templates.shape[1] >= seen.sum():
-                block = _take(
-                    score_list(name, copy, seen.sum(), queries, None), numbers
-                )
+                block = _take(score_list(name, copy, seen.sum(), queries, None), numbers)
             else:
                 block = score_list(name, copy, seen.sum(), queries, numbers).copy()
             block[~seen[templates[mine]]] = np.nan

@@ -21,41 +21,26 @@ _FLOOR = 0.3
 def group_discounts(groups: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return each candidate's log weight: n of one group count as the root of n."""
     cells = np.arange(len(groups))[:, None] * (groups.max() + 1) + groups
-    return -0.5 * np.log(
-        np.maximum(np.bincount(cells.ravel(), allowed.ravel())[cells], 1)
-    )
+    return -0.5 * np.log(np.maximum(np.bincount(cells.ravel(), allowed.ravel())[cells], 1))
 
 
 def pool(
-    scores: np.ndarray,
-    labels: np.ndarray,
-    temperature: float,
-    discounts: np.ndarray | float = 0.0,
+    scores: np.ndarray, labels: np.ndarray, temperature: float, discounts: np.ndarray | float = 0.0
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each label's best score and its log-sum-exp, and each candidate's share of it."""
     best = best_by_class(scores, labels, labels.max() + 1)
     cells = np.arange(len(scores))[:, None] * best.shape[1] + labels
-    terms = np.nan_to_num(
-        np.exp((scores - best.ravel()[cells]) / temperature + discounts)
-    )
+    terms = np.nan_to_num(np.exp((scores - best.ravel()[cells]) / temperature + discounts))
     totals = np.maximum(np.bincount(cells.ravel(), terms.ravel(), best.size), 1e-300)
-    return (
-        best,
-        best + temperature * np.log(totals).reshape(best.shape),
-        terms / totals[cells],
-    )
+    return (best, best + temperature * np.log(totals).reshape(best.shape), terms / totals[cells])
 
 
 def lift(
-    scores: np.ndarray,
-    labels: np.ndarray,
-    temperature: float,
-    discounts: np.ndarray | float = 0.0,
+    scores: np.ndarray, labels: np.ndarray, temperature: float, discounts: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """Return what raises each label's best template to the label's pooled score."""
     best, pooled = (
-        np.take_along_axis(a, labels, 1)
-        for a in pool(scores, labels, temperature, discounts)[:2]
+        np.take_along_axis(a, labels, 1) for a in pool(scores, labels, temperature, discounts)[:2]
     )
     return np.subtract(pooled, best, out=np.zeros(best.shape), where=best > -np.inf)
 
@@ -91,19 +76,14 @@ def learn_fusion(
             np.einsum("k,kqc->qc", weights, scores), labels, temperature, discounts
         )
         totals = logsumexp(pooled, axis=1, keepdims=True)
-        errors = np.exp(np.take_along_axis(pooled, labels, 1) - totals) - (
-            labels == truth[:, None]
-        )
+        errors = np.exp(np.take_along_axis(pooled, labels, 1) - totals) - (labels == truth[:, None])
         chances = np.exp(pooled[queries, truth] - totals[:, 0])
         errors *= (chances / (chances + _FLOOR))[:, None]
         value = weights @ penalty @ weights - np.log(chances + _FLOOR).sum()
         return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights
 
     start, bounds = np.full(len(scores), 1 / len(scores)), [(0, None)] * len(scores)
-    fits = {
-        t: minimize(loss, start, (t,), jac=True, bounds=bounds, tol=1e-8)
-        for t in temperatures
-    }
+    fits = {t: minimize(loss, start, (t,), jac=True, bounds=bounds, tol=1e-8) for t in temperatures}
     temperature = min(fits, key=lambda t: fits[t].fun)
     total = fits[temperature].x.sum()
     return (fits[temperature].x / total, temperature / total) if total else None

@@ -41,9 +41,7 @@ class TemplateRidge:
         self.unit = max(values.mean(), 1e-12)
         self.system = axes * (values / self.unit + _PENALTY) @ axes.T + _INTERCEPT
 
-    def lift(
-        self, scores: np.ndarray, templates: np.ndarray, labels: np.ndarray
-    ) -> np.ndarray:
+    def lift(self, scores: np.ndarray, templates: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Return what to add to each candidate's z-score, from the lists' raw scores."""
         rows = np.tensordot(self.factors, scores, 1) - self.means[templates]
         credits = np.full(rows.shape, np.nan)

@@ -49,14 +49,10 @@ def gather(
     """
     first = leading = sources[0](offered)
     if first.ndim > 2:
-        raise ValueError(
-            "The first list picks the candidates, so it cannot be pair features."
-        )
+        raise ValueError("The first list picks the candidates, so it cannot be pair features.")
     if n_candidates is None or first.shape[1] <= n_candidates:
-        places, chosen = (
-            np.broadcast_to(np.arange(first.shape[1]), first.shape),
-            offered,
-        )
+        places = np.broadcast_to(np.arange(first.shape[1]), first.shape)
+        chosen = offered
     else:
         ties = np.broadcast_to(keys if offered is None else keys[offered], first.shape)
         places = np.lexsort((ties, -first))[:, :n_candidates]

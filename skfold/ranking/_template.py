@@ -68,6 +68,4 @@ class TemplateRanker(BaseRanker):
         if self.pooling == "max":
             return shortlist.scores[0]
         scores = standardize(shortlist.scores[0])
-        return scores + lift(
-            scores, self._labels[shortlist.templates], self.temperature
-        )
+        return scores + lift(scores, self._labels[shortlist.templates], self.temperature)

@@ -97,9 +97,7 @@ class TriadicClosureReranker(MultiListRanker):
     def _learn(self, training: Training, examples: Examples) -> None:
         rows = np.arange(len(training.y))
         blocks = [
-            sparse.csr_array(
-                nearest_hits(self._spread(*examples(rows[batch])), self.n_neighbors)
-            )
+            sparse.csr_array(nearest_hits(self._spread(*examples(rows[batch])), self.n_neighbors))
             for batch in gen_batches(len(rows), 1024)
         ]
         self.network_ = sparse.vstack(blocks, format="csr")
@@ -124,16 +122,9 @@ class TriadicClosureReranker(MultiListRanker):
         fused = min_max(np.take_along_axis(lists, shortlist.templates, axis=1))
         analyse = pagerank if self.link == "pagerank" else hits
         for scaled, nodes in zip(fused, shortlist.templates, strict=True):
-            graph = (
-                np.nan_to_num(scaled)[:, None]
-                * self.network_[nodes][:, nodes].toarray()
-            )
+            graph = np.nan_to_num(scaled)[:, None] * self.network_[nodes][:, nodes].toarray()
             scaled += self.weight * (min_max(analyse(graph)) - scaled)
         return fused
 
     def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
-        return (
-            function(*columns)
-            if self.include_queries
-            else super()._map(function, *columns)
-        )
+        return function(*columns) if self.include_queries else super()._map(function, *columns)

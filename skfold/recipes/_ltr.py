@@ -78,10 +78,7 @@ def make_fold_ltr_tcp(
         ("exact_matches", AlignmentKernel(method="mem")),
         ("length", VectorSimilarity(LengthVectorizer(), "log_minkowski")),
         *(
-            (
-                f"{source}{k}_{metric}",
-                VectorSimilarity(CompositionVectorizer(k, source), metric),
-            )
+            (f"{source}{k}_{metric}", VectorSimilarity(CompositionVectorizer(k, source), metric))
             for source in ("sequence", "profile")
             for k in (1, 2)
             for metric in ("cosine", "correlation", "gaussian")
@@ -97,14 +94,8 @@ def make_fold_ltr_tcp(
     ]
     if encoder is not None:
         features.append(("encoder", VectorSimilarity(freeze_if_fitted(encoder))))
-    profiles = ESMAnnotator(
-        profile_model, None, profile=True, contacts=True, device=device
-    )
+    profiles = ESMAnnotator(profile_model, None, profile=True, contacts=True, device=device)
     tcp = TriadicClosureReranker([("ltr", LambdaMARTRanker(features))], n_jobs=n_jobs)
     return Pipeline(
-        [
-            ("esm", ESMAnnotator(model, device=device)),
-            ("profiles", profiles),
-            ("tcp", tcp),
-        ]
+        [("esm", ESMAnnotator(model, device=device)), ("profiles", profiles), ("tcp", tcp)]
     )

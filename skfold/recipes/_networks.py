@@ -16,9 +16,7 @@ from skfold.recipes._common import freeze_if_fitted, make_svm
 from skfold.similarity import VectorSimilarity
 
 
-def _assemble(
-    source: str, encoder: Any, svm: bool, model: PathLike, device: str
-) -> Pipeline:
+def _assemble(source: str, encoder: Any, svm: bool, model: PathLike, device: str) -> Pipeline:
     check_choice("source", source, ("contacts", "profile"))
     annotator = ESMAnnotator(model, None, device=device).set_params(**{source: True})
     cosine = VectorSimilarity(freeze_if_fitted(encoder))

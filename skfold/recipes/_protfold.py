@@ -122,9 +122,7 @@ def make_protfold_dfg(
     if encoder is not None:
         encoder = freeze_if_fitted(encoder)
         lists["encoder"] = VectorSimilarity(encoder)
-    if isinstance(encoder, FrozenEstimator) and isinstance(
-        encoder.estimator, FoldEncoder
-    ):
+    if isinstance(encoder, FrozenEstimator) and isinstance(encoder.estimator, FoldEncoder):
         folds = copy.copy(encoder.estimator).set_params(output="folds")
         lists["folds"] = VectorSimilarity(FrozenEstimator(folds))
     dfg = DFGPageRankReranker(
@@ -178,10 +176,7 @@ def make_protfold_dfg_paper(
     """
     untrained = {
         f"{system}_{source}": FoldEncoder(network(source), device=device)
-        for system, network in (
-            ("deepsvm", ConvLSTMNetwork),
-            ("motifcnn", MotifNetwork),
-        )
+        for system, network in (("deepsvm", ConvLSTMNetwork), ("motifcnn", MotifNetwork))
         for source in ("contacts", "profile")
     }
     rankers = [

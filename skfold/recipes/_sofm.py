@@ -22,9 +22,7 @@ from skfold.similarity import AlignmentKernel, MSARefiner
 Pairs = Sequence[Sequence[Any]] | None
 
 
-def _assemble(
-    scoring: Any, method: str, n_templates: int | None, n_jobs: int | None
-) -> Pipeline:
+def _assemble(scoring: Any, method: str, n_templates: int | None, n_jobs: int | None) -> Pipeline:
     kernel = AlignmentKernel(scoring, method, n_jobs=n_jobs)
     sampler = "passthrough" if n_templates is None else VolumeSampler(n_templates, 0)
     return Pipeline([("kernel", kernel), ("sampler", sampler), ("svm", make_svm())])
@@ -47,9 +45,7 @@ def make_sofm_top() -> Pipeline:
     array(['f0'], dtype='<U2')
     """
     svm = LinearSVC(class_weight="balanced", dual=False)
-    return Pipeline(
-        [("sofm", SOFMVectorizer()), ("scale", TfidfTransformer()), ("svm", svm)]
-    )
+    return Pipeline([("sofm", SOFMVectorizer()), ("scale", TfidfTransformer()), ("svm", svm)])
 
 
 def make_sofm_sw(*, n_jobs: int | None = None) -> Pipeline:

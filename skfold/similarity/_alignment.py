@@ -10,25 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._align import (
-    MatchScores,
-    Packed,
-    dot_scores,
-    local_alignment,
-    mem_scores,
-    table_scores,
-)
+from skfold._align import MatchScores, Packed, dot_scores, local_alignment, mem_scores, table_scores
 from skfold._parallel import check_n_jobs, map_chunks
 from skfold._protein import Protein
 from skfold._residues import encode
 from skfold._validation import check_choice, check_number, check_proteins
 from skfold.similarity._base import BaseSimilarity
 from skfold.similarity._embedding_scorers import EmbeddingScorer
-from skfold.similarity._scorers import (
-    MatrixScorer,
-    ProfileScorer,
-    SOFMScorer,
-)
+from skfold.similarity._scorers import MatrixScorer, ProfileScorer, SOFMScorer
 
 _SCORERS = {"profile": ProfileScorer, "sofm": SOFMScorer, "embedding": EmbeddingScorer}
 # One alignment keeps five bytes a cell.
@@ -206,9 +195,7 @@ class AlignmentKernel(BaseSimilarity):
         check_number("min_match", self.min_match, 1, integer=True)
         check_n_jobs(self.n_jobs)
         if np.shape(self.mem_scores) != (4,):
-            raise ValueError(
-                f"mem_scores must be four numbers; got {self.mem_scores!r}."
-            )
+            raise ValueError(f"mem_scores must be four numbers; got {self.mem_scores!r}.")
         for score in self.mem_scores:
             check_number("Each of mem_scores", score, 0)
         opening = scorer.gaps[0] if self.gap_open is None else self.gap_open
@@ -252,9 +239,7 @@ class AlignmentKernel(BaseSimilarity):
                 scores += dot_scores(*problem, self.scorer_.shift, *self.gaps_)
         if self.method_ != "sw":
             costs, local = MatchScores(*self.mem_scores), self.mem_mode == "local"
-            chains = mem_scores(
-                letters, self._letters, members, self.min_match, costs, local
-            )
+            chains = mem_scores(letters, self._letters, members, self.min_match, costs, local)
             scores += chains * (1 if self.method_ == "mem" else self.mem_weight)
         lengths = letters.lengths[:, None], self._letters.lengths[members]
         if self.normalize == "longer":

@@ -13,13 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfold._base import ProteinEstimator
 from skfold._crossfit import Training, learns_from_labels
-from skfold._validation import (
-    Proteins,
-    check_indices,
-    check_labels,
-    check_proteins,
-    n_rows,
-)
+from skfold._validation import Proteins, check_indices, check_labels, check_proteins, n_rows
 
 
 class BaseSimilarity(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
@@ -28,9 +22,7 @@ class BaseSimilarity(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
     __metadata_request__fit = {"groups": True}
     __metadata_request__fit_transform = {"groups": True}
 
-    def fit(
-        self, X: Proteins, y: ArrayLike | None = None, groups: ArrayLike | None = None
-    ) -> Self:
+    def fit(self, X: Proteins, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Keep the templates.
 
         Parameters
@@ -142,9 +134,7 @@ class BaseSimilarity(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
             The names.
         """
         check_is_fitted(self, "n_templates_")
-        return np.array(
-            [f"template{i}" for i in range(self.n_templates_)], dtype=object
-        )
+        return np.array([f"template{i}" for i in range(self.n_templates_)], dtype=object)
 
     def _check_input(self, X: Any) -> Any:
         return check_proteins(X)

@@ -53,9 +53,7 @@ class EmbeddingScorer(ColumnScorer):
     gaps = (0.25, 0.02)
     method = "sw"
 
-    def __init__(
-        self, n_components: int = 128, center: float = 0.5, shift: float = 0.0
-    ) -> None:
+    def __init__(self, n_components: int = 128, center: float = 0.5, shift: float = 0.0) -> None:
         self.n_components = n_components
         self.center = center
         self.shift = shift
@@ -154,23 +152,18 @@ class FoldProjectionScorer(EmbeddingScorer):
         sums, differences = np.zeros((2, len(axes), len(axes)), np.float32)
         for start in range(0, len(pairs), 200):
             rows = [
-                self._aligned(training.X[a], training.X[b])
-                for a, b in pairs[start : start + 200]
+                self._aligned(training.X[a], training.X[b]) for a, b in pairs[start : start + 200]
             ]
             first, second = map(np.concatenate, zip(*rows, strict=True))
             total, difference = first + second, first - second
             sums += total.T @ total
             differences += difference.T @ difference
-        sums, differences = (
-            (axes.T @ m @ axes).astype(float) for m in (sums, differences)
-        )
+        sums, differences = ((axes.T @ m @ axes).astype(float) for m in (sums, differences))
         spread = sums + differences
         spread += (0.1 * spread.trace() / len(spread) + 1e-12) * np.eye(len(spread))
         correlations, directions = eigh(sums - differences, spread)
         directions *= np.maximum(correlations, 0) ** 0.75
-        self.projection_ = (axes @ directions[:, ::-1][:, : self.n_components]).astype(
-            np.float32
-        )
+        self.projection_ = (axes @ directions[:, ::-1][:, : self.n_components]).astype(np.float32)
         return self
 
     def _aligned(self, a: Protein, b: Protein) -> tuple[np.ndarray, np.ndarray]:
@@ -186,9 +179,7 @@ class FoldProjectionScorer(EmbeddingScorer):
         return tags
 
 
-def _choose_pairs(
-    training: Training, n_pairs: int, seed: int | None
-) -> list[tuple[int, int]]:
+def _choose_pairs(training: Training, n_pairs: int, seed: int | None) -> list[tuple[int, int]]:
     """Draw pairs of one label: three in four across groups, and small groups favoured."""
     rng = np.random.default_rng(seed)
     order, groups = training.order, training.groups
@@ -196,9 +187,7 @@ def _choose_pairs(
     order = order[[len(training.X[row]) <= 2000 for row in order]]
     chances = np.bincount(groups)[groups[order]] ** -0.5
     pairs: dict[tuple[int, ...], tuple[int, int]] = {}
-    for a in (
-        rng.choice(order, 4 * n_pairs, p=chances / chances.sum()) if len(order) else []
-    ):
+    for a in rng.choice(order, 4 * n_pairs, p=chances / chances.sum()) if len(order) else []:
         mates = order[(training.labels[order] == training.labels[a]) & (order != a)]
         mates = mates[(groups[mates] == groups[a]) == (rng.random() < 0.25)]
         if len(mates) and len(pairs) < n_pairs:

@@ -75,29 +75,22 @@ class HitTableSimilarity(BaseSimilarity):
             )
         self.floor_ = scores.min() - 1
         order = np.argsort(-scores)
-        best = order[
-            np.unique((rows * len(names) + columns)[order], return_index=True)[1]
-        ]
+        best = order[np.unique((rows * len(names) + columns)[order], return_index=True)[1]]
         # The last row and column are empty: they serve the ids that have no hit.
         table = sparse.csr_array(
-            (scores[best] - self.floor_, (rows[best], columns[best])),
-            shape=(len(names) + 1,) * 2,
+            (scores[best] - self.floor_, (rows[best], columns[best])), shape=(len(names) + 1,) * 2
         )
         self._table = table[:, templates]
 
     def _look_up(self, X: list[Protein]) -> np.ndarray:
         for protein in X:
             if protein.id is None:
-                raise ValueError(
-                    f"{name_of(protein)} has no id to look up in the hits."
-                )
+                raise ValueError(f"{name_of(protein)} has no id to look up in the hits.")
         return np.array([self._numbers.get(str(p.id), len(self._numbers)) for p in X])
 
     def _score(self, X: list[Protein], indices: np.ndarray | None) -> np.ndarray:
         rows = self._look_up(X)
-        unknown = [
-            p.id for p, row in zip(X, rows, strict=True) if row == len(self._numbers)
-        ]
+        unknown = [p.id for p, row in zip(X, rows, strict=True) if row == len(self._numbers)]
         if unknown and self.missing == "error":
             raise ValueError(
                 f"These ids match nothing in the hits: {some(unknown)}. The hits have ids "
@@ -105,6 +98,4 @@ class HitTableSimilarity(BaseSimilarity):
                 "nothing, pass missing='last'."
             )
         scores = self._table[rows].toarray() + self.floor_
-        return (
-            scores if indices is None else np.take_along_axis(scores, indices, axis=1)
-        )
+        return scores if indices is None else np.take_along_axis(scores, indices, axis=1)

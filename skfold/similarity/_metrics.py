@@ -40,9 +40,7 @@ def _cosine(A: Any, B: Any, centred: bool) -> np.ndarray:
 def _distances(A: Any, B: Any, p: float) -> np.ndarray:
     if not sparse.issparse(A):
         return cdist(A, B, "minkowski", p=p)
-    parts = [
-        (M.data, M.indices.astype(np.intp), M.indptr.astype(np.intp)) for M in (A, B)
-    ]
+    parts = [(M.data, M.indices.astype(np.intp), M.indptr.astype(np.intp)) for M in (A, B)]
     return _sparse_distances(*parts[0], *parts[1], float(p))
 
 

@@ -59,9 +59,7 @@ class PSDCorrection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_choice("method", self.method, ("clip", "flip"))
         K = validate_data(self, X, dtype=float)
         if K.shape[0] != K.shape[1]:
-            raise ValueError(
-                f"X must be square, one similarity; its shape is {K.shape}."
-            )
+            raise ValueError(f"X must be square, one similarity; its shape is {K.shape}.")
         if abs(K - K.T).max() > 1e-4 * abs(K).max():
             raise ValueError(
                 "X must be symmetric. Out-of-fold scores are not: freeze the encoder, "

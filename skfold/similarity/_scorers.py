@@ -209,9 +209,7 @@ class SOFMScorer(ProfileScorer):
     (5, 120)
     """
 
-    def __init__(
-        self, k: int = 3, shift: float = 1.4, pseudocount: float = 0.5
-    ) -> None:
+    def __init__(self, k: int = 3, shift: float = 1.4, pseudocount: float = 0.5) -> None:
         super().__init__(shift, pseudocount)
         self.k = k
 
@@ -272,9 +270,7 @@ class ContactScorer(ColumnScorer):
 
     def _fit(self, proteins: list[Protein]) -> None:
         sample = sorted(proteins, key=str)[:: -(-len(proteins) // 200)]
-        self.mean_, self.scale_ = mean_and_scale(
-            np.vstack([local_structure(p) for p in sample])
-        )
+        self.mean_, self.scale_ = mean_and_scale(np.vstack([local_structure(p) for p in sample]))
 
     def columns(self, protein: Protein) -> np.ndarray:
         """Return the four features of each residue."""

@@ -35,8 +35,7 @@ class BaseVectorSimilarity(BaseSimilarity):
             vectorizer = clone(self.vectorizer)
         else:
             raise ValueError(
-                "vectorizer must be a transformer or 'passthrough'; "
-                f"got {self.vectorizer!r}."
+                f"vectorizer must be a transformer or 'passthrough'; got {self.vectorizer!r}."
             )
         self.vectorizer_ = vectorizer.fit(X, y)
         self.vectors_ = self._vectorize(X)
@@ -84,12 +83,7 @@ class VectorSimilarity(BaseVectorSimilarity):
     """
 
     def __init__(
-        self,
-        vectorizer: Any = None,
-        metric: str = "cosine",
-        *,
-        p: float = 2,
-        gamma: float = 1.0,
+        self, vectorizer: Any = None, metric: str = "cosine", *, p: float = 2, gamma: float = 1.0
     ) -> None:
         self.vectorizer = vectorizer
         self.metric = metric

@@ -33,23 +33,16 @@ def slow_chain(q, t, shortest, scores, local):
         g = abs(LT - LQ)
         return min(LT, LQ) * mismatch + (gap_open + (g - 1) * gap_extend if g else 0)
 
-    mems = [
-        (SQ, ST, SQ + L - 1, ST + L - 1, L)
-        for SQ, ST, L in slow_matches(q, t, shortest)
-    ]
+    mems = [(SQ, ST, SQ + L - 1, ST + L - 1, L) for SQ, ST, L in slow_matches(q, t, shortest)]
     A, best = [], 0 if local else -cost(len(q), len(t))
     for SQ, ST, EQ, ET, L in mems:
         options = [L * match - (0 if local else cost(SQ, ST))]
         for before, (SQi, STi, EQi, ETi, _) in zip(A, mems, strict=False):
             if SQi < SQ and STi < ST and EQi < EQ and ETi < ET:
                 o = max(0, EQi - SQ + 1, ETi - ST + 1)
-                options.append(
-                    before + (L - o) * match - cost(SQ + o - EQi - 1, ST + o - ETi - 1)
-                )
+                options.append(before + (L - o) * match - cost(SQ + o - EQi - 1, ST + o - ETi - 1))
         A.append(max(options))
-        best = max(
-            best, A[-1] - (0 if local else cost(len(q) - EQ - 1, len(t) - ET - 1))
-        )
+        best = max(best, A[-1] - (0 if local else cost(len(q) - EQ - 1, len(t) - ET - 1)))
     return best
 
 
@@ -59,12 +52,7 @@ def chain(q, t, shortest, scores, local):
         "mem_scores": scores,
         "mem_mode": "local" if local else "global",
     }
-    return (
-        AlignmentKernel(method="mem", normalize=None, **options)
-        .fit([t])
-        .transform([q])
-        .item()
-    )
+    return AlignmentKernel(method="mem", normalize=None, **options).fit([t]).transform([q]).item()
 
 
 @given(sequences("ACX"), sequences("ACX", 12), st.integers(1, 30), st.integers(1, 5))
@@ -74,16 +62,10 @@ def test_extraction(q, unit, repeats, shortest):
     assert list(map(tuple, found[:3, :count].T)) == slow_matches(q, t, shortest)
 
 
-@given(
-    sequences("ACD", 30), sequences("ACD", 30), st.integers(1, 4), SCORES, st.booleans()
-)
+@given(sequences("ACD", 30), sequences("ACD", 30), st.integers(1, 4), SCORES, st.booleans())
 def test_chaining_is_literal_and_symmetric(q, t, shortest, scores, local):
     expected = slow_chain(q, t, shortest, scores, local)
-    assert (
-        chain(q, t, shortest, scores, local)
-        == chain(t, q, shortest, scores, local)
-        == expected
-    )
+    assert chain(q, t, shortest, scores, local) == chain(t, q, shortest, scores, local) == expected
 
 
 @given(sequences("ACDE", 20), sequences("ACDE", 20), SCORES)

@@ -15,22 +15,17 @@ from skfold.similarity import AlignmentKernel
 from tests.helpers import AMINO_ACIDS, random_sequence, sequences, slow_smith_waterman
 
 
-def assert_equals_parasail(
-    queries, templates, gap_open=11, gap_extend=1, matrix="blosum62"
-):
+def assert_equals_parasail(queries, templates, gap_open=11, gap_extend=1, matrix="blosum62"):
     kernel = AlignmentKernel(matrix, "sw", gap_open, gap_extend, None).fit(templates)
     table = getattr(parasail, matrix)
     expected = [
-        [parasail.sw(q, t, gap_open, gap_extend, table).score for t in templates]
-        for q in queries
+        [parasail.sw(q, t, gap_open, gap_extend, table).score for t in templates] for q in queries
     ]
     assert_array_equal(kernel.transform(queries), expected)
 
 
 @given(
-    st.lists(
-        sequences(AMINO_ACIDS + "BZ") | sequences("WC", 70), min_size=1, max_size=6
-    ),
+    st.lists(sequences(AMINO_ACIDS + "BZ") | sequences("WC", 70), min_size=1, max_size=6),
     st.sampled_from([(11, 1), (1, 1), (4, 0), (0, 0), (200, 3), (40_000, 1)]),
     st.sampled_from(["blosum62", "pam250"]),
 )
@@ -57,11 +52,7 @@ def test_length_one_and_the_edges_of_8_and_16_bits():
 def test_self_alignment_of_35000_residues():
     titin = random_sequence(35_000)
     expected = parasail.sw_striped_32(titin, titin, 11, 1, parasail.blosum62).score
-    assert (
-        AlignmentKernel(method="sw", normalize=None).fit_transform([titin])
-        == expected
-        > 2**16
-    )
+    assert AlignmentKernel(method="sw", normalize=None).fit_transform([titin]) == expected > 2**16
 
 
 @given(
@@ -82,9 +73,7 @@ def test_dot_products_and_traceback_equal_the_slow_recurrence(lengths, dtype, sh
         traced, pairs = local_alignment(cells, 1.5, 0.3)
         gaps = np.diff(pairs, axis=0).ravel() - 1
         rescored = cells[*pairs.T].sum() - np.sum(1.5 + 0.3 * (gaps[gaps > 0] - 1))
-        assert_allclose(
-            [score, traced, rescored], slow_smith_waterman(cells, 1.5, 0.3), atol=1e-4
-        )
+        assert_allclose([score, traced, rescored], slow_smith_waterman(cells, 1.5, 0.3), atol=1e-4)
 
 
 def test_dot_products_over_several_blocks():
@@ -92,9 +81,7 @@ def test_dot_products_over_several_blocks():
     packed = Packed.of([vectors[:500], vectors[300:]], [500, 600])
     expected = local_alignment(vectors[:500] @ vectors[300:].T - 1, 5.0, 1.0)[0]
     assert_allclose(
-        dot_scores(packed, packed, np.arange(2), -1, 5, 1)[[0, 1], [1, 0]],
-        expected,
-        rtol=1e-5,
+        dot_scores(packed, packed, np.arange(2), -1, 5, 1)[[0, 1], [1, 0]], expected, rtol=1e-5
     )
 
 
@@ -115,9 +102,7 @@ def test_same_scores_on_a_processor_with_no_extensions(tmp_path):
     assert outputs[0] == outputs[1], platform.machine()
 
 
-@pytest.mark.parametrize(
-    ("dtype", "instruction"), [(np.int8, "sqadd"), (np.float32, "fadd")]
-)
+@pytest.mark.parametrize(("dtype", "instruction"), [(np.int8, "sqadd"), (np.float32, "fadd")])
 def test_recurrence_compiles_to_neon(dtype, instruction):
     from llvmlite import binding
     from numba import njit
@@ -127,20 +112,11 @@ def test_recurrence_compiles_to_neon(dtype, instruction):
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     kernel, state = njit(_advance.py_func, _nrt=False), np.zeros(64, dtype)
-    kernel(
-        state,
-        0,
-        0,
-        np.zeros(0, np.intp),
-        np.zeros((3, 64 // state.itemsize), dtype),
-        state,
-    )
+    kernel(state, 0, 0, np.zeros(0, np.intp), np.zeros((3, 64 // state.itemsize), dtype), state)
     code = kernel.inspect_llvm(kernel.signatures[0])
     assert "llvm.x86" not in code
     try:
-        machine = binding.Target.from_triple(
-            "aarch64-unknown-linux-gnu"
-        ).create_target_machine()
+        machine = binding.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
     except RuntimeError:
         pytest.skip("this LLVM cannot target ARM")
     assert f"{instruction}\tv" in machine.emit_assembly(binding.parse_assembly(code))

@@ -26,8 +26,7 @@ COLUMNS = ["query", "start", "end", "rank", "fold", "superfamily", "confidence",
 
 def write_labelled(folder=Path()):
     rows = [
-        f"{p.id},{fold},{p.superfamily}\n"
-        for p, fold in zip(DATA.data, DATA.target, strict=True)
+        f"{p.id},{fold},{p.superfamily}\n" for p, fold in zip(DATA.data, DATA.target, strict=True)
     ]
     (folder / "labels.csv").write_text("".join(rows))
     return [
@@ -41,17 +40,7 @@ def write_labelled(folder=Path()):
 def library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
     assert (
-        main(
-            [
-                "fit",
-                *write_labelled(folder),
-                "--esm",
-                MODEL,
-                "-o",
-                str(folder / "my.skfold"),
-            ]
-        )
-        == 0
+        main(["fit", *write_labelled(folder), "--esm", MODEL, "-o", str(folder / "my.skfold")]) == 0
     )
     return str(folder / "my.skfold")
 
@@ -59,15 +48,7 @@ def library(tmp_path_factory):
 def test_evaluate_table_and_json_agree(capsys):
     assert main(["evaluate", *write_labelled(), "--json"]) == 0
     rankers = json.loads(capsys.readouterr().out)["rankers"]
-    assert list(rankers) == [
-        "length",
-        "alignment",
-        "top",
-        "acc",
-        "ltr",
-        "mean",
-        "fused",
-    ]
+    assert list(rankers) == ["length", "alignment", "top", "acc", "ltr", "mean", "fused"]
     assert rankers["length"]["top1"] < rankers["fused"]["top1_interval"][0]
     main(["evaluate", *write_labelled()])
     assert capsys.readouterr().out.splitlines()[-1].split()[:2] == [
@@ -77,9 +58,9 @@ def test_evaluate_table_and_json_agree(capsys):
 
 
 def test_every_recipe_is_offered():
-    assert {
-        "make_" + r.removesuffix("-profile").replace("-", "_") for r in RECIPES
-    } == set(recipes.__all__)
+    assert {"make_" + r.removesuffix("-profile").replace("-", "_") for r in RECIPES} == set(
+        recipes.__all__
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,13 +82,7 @@ def test_predict_keeps_names_as_text(library, capsys):
     assert main(["predict", "q.fa", "--model", library, "--top", "2"]) == 0
     rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out), delimiter="\t"))
     assert list(rows[0])[:9] == [*COLUMNS, "template"]
-    assert [row["query"] for row in rows[::2]] == [
-        "'=1+1",
-        "'@x",
-        '"quoted',
-        "'-2",
-        "é",
-    ]
+    assert [row["query"] for row in rows[::2]] == ["'=1+1", "'@x", '"quoted', "'-2", "é"]
     assert (rows[0]["template"], rows[1]["rank"]) == ("p0_0_0", "2")
     assert main(["predict", "q.fa", "--model", library, "--json", "-o", "out"]) == 0
     assert [row["query"] for row in json.loads(Path("out").read_text())] == names
@@ -153,15 +128,9 @@ def many():
 
 def test_interrupt_keeps_the_cache_and_the_old_output(library, many):
     Path("old").write_text("old")
-    options = {
-        "env": os.environ | {"SKFOLD_CACHE": "c"},
-        "stderr": subprocess.PIPE,
-        "text": True,
-    }
+    options = {"env": os.environ | {"SKFOLD_CACHE": "c"}, "stderr": subprocess.PIPE, "text": True}
     # A test runner in the background ignores SIGINT, and its children would too.
-    options["preexec_fn"] = lambda: signal.signal(
-        signal.SIGINT, signal.default_int_handler
-    )
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         [*COMMAND, "predict", many, "--model", library, "-o", "old"], **options
     ) as process:
@@ -183,11 +152,7 @@ def loads_so_far():
 def test_cluster_gives_the_same_output_even_when_a_worker_dies(library, many):
     command = ["predict", many, "--model", library, "--no-cache", "--json"]
     assert main([*command, "-o", "alone"]) == 0
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "silence_logs": logging.CRITICAL,
-    }
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
     with (
         LocalCluster(2, threads_per_worker=1, **options) as cluster,
         Client(cluster, set_as_default=False) as client,
@@ -208,10 +173,7 @@ def test_cluster_gives_the_same_output_even_when_a_worker_dies(library, many):
 
         killer = threading.Thread(target=kill_a_busy_worker)
         killer.start()
-        assert (
-            main([*command, "-o", "spread", "--scheduler", cluster.scheduler_address])
-            == 0
-        )
+        assert main([*command, "-o", "spread", "--scheduler", cluster.scheduler_address]) == 0
         killer.join()
         assert killed
         assert max(client.run(loads_so_far).values()) == 1

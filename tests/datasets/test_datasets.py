@@ -11,8 +11,7 @@ CONTENT = b">p\nMKV\n" * 100
 
 
 @pytest.mark.parametrize(
-    ("level", "sizes"),
-    [("fold", (159, 162)), ("superfamily", (214, 220)), ("family", (278, 277))],
+    ("level", "sizes"), [("fold", (159, 162)), ("superfamily", (214, 220)), ("family", (278, 277))]
 )
 @pytest.mark.parametrize("subset", ["tested", "all"])
 def test_lindahl_halves_share_labels_but_no_group(level, sizes, subset):
@@ -35,9 +34,7 @@ def serve(monkeypatch):
             self.send_header("Content-Length", str(len(CONTENT)))
             self.end_headers()
             self.wfile.write(
-                {"/cut": CONTENT[:50], "/wrong": CONTENT.lower()}.get(
-                    self.path, CONTENT
-                )
+                {"/cut": CONTENT[:50], "/wrong": CONTENT.lower()}.get(self.path, CONTENT)
             )
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -78,9 +75,7 @@ def test_download_is_kept_and_checked_again(serve):
 
 
 def test_labels_from_headers():
-    Path("f").write_text(
-        ">d1/a.1.10.2\nMK\n>d2 B.40.4.1 (A:) EC 1.1.1.1\nAA\n>d3_c.1.2.3\nGG\n"
-    )
+    Path("f").write_text(">d1/a.1.10.2\nMK\n>d2 B.40.4.1 (A:) EC 1.1.1.1\nAA\n>d3_c.1.2.3\nGG\n")
     assert load_labelled("f").target.tolist() == ["a.1", "b.40", "c.1"]
     assert load_labelled("f", level="superfamily").groups.tolist() == [
         "a.1.10.2",

@@ -28,11 +28,7 @@ def features(vectorizer, protein):
     row = vectorizer.fit_transform([protein])
     row = (row.toarray() if sparse.issparse(row) else row)[0]
     return pytest.approx(
-        dict(
-            zip(
-                vectorizer.get_feature_names_out()[row != 0], row[row != 0], strict=True
-            )
-        ),
+        dict(zip(vectorizer.get_feature_names_out()[row != 0], row[row != 0], strict=True)),
         abs=1e-6,
     )
 
@@ -40,18 +36,14 @@ def features(vectorizer, protein):
 def test_top_n_grams_of_a_bare_sequence_follow_blosum62():
     blosum = substitution_matrices.load("BLOSUM62")
     for letter in AMINO_ACIDS:
-        word = "".join(
-            sorted(AMINO_ACIDS, key=lambda other: -blosum[letter][other])[:3]
-        )
+        word = "".join(sorted(AMINO_ACIDS, key=lambda other: -blosum[letter][other])[:3])
         assert features(TopNGramVectorizer(3), letter) == {word: 1}
 
 
 def test_best_source_is_profile_then_msa_then_sequence():
     protein = Protein("AA", msa=["WY", "WY", "W-"])
     assert features(TopNGramVectorizer(2), protein) == {"WA": 0.5, "YA": 0.5}
-    assert features(
-        TopNGramVectorizer(2), protein.replace(profile=np.ones((2, 20)))
-    ) == {"AR": 1}
+    assert features(TopNGramVectorizer(2), protein.replace(profile=np.ones((2, 20)))) == {"AR": 1}
 
 
 def test_gaps_do_not_count_in_a_profile():
@@ -61,17 +53,14 @@ def test_gaps_do_not_count_in_a_profile():
 
 def test_sofm_counts_gap_free_kmers():
     protein = Protein("MKVL", msa=["MKVL", "A-VL", "A-VL", "WKIL", "WKIL"])
-    assert features(SOFMVectorizer(k=2, n=1), protein) == dict.fromkeys(
-        ["WK", "KI", "VL"], 1 / 3
-    )
+    assert features(SOFMVectorizer(k=2, n=1), protein) == dict.fromkeys(["WK", "KI", "VL"], 1 / 3)
 
 
 def test_sofm_of_a_profile_equals_the_spelled_out_product():
     expected = {}
     for start in range(4):
         words = sorted(
-            product(range(20), repeat=3),
-            key=lambda w: -PROFILE[start + np.arange(3), w].prod(),
+            product(range(20), repeat=3), key=lambda w: -PROFILE[start + np.arange(3), w].prod()
         )
         for word in ("".join(AMINO_ACIDS[i] for i in w) for w in words[:4]):
             expected[word] = expected.get(word, 0) + 1 / 4
@@ -81,10 +70,7 @@ def test_sofm_of_a_profile_equals_the_spelled_out_product():
 def test_composition():
     assert features(CompositionVectorizer(2), "AAXAAK") == {"AA": 2 / 3, "AK": 1 / 3}
     one_hot = Protein("WWW", profile=np.eye(20)[[0, 1, 1]])
-    assert features(CompositionVectorizer(2, "profile"), one_hot) == {
-        "AR": 0.5,
-        "RR": 0.5,
-    }
+    assert features(CompositionVectorizer(2, "profile"), one_hot) == {"AR": 0.5, "RR": 0.5}
 
 
 def test_acc_equals_the_literal_sum():
@@ -134,11 +120,7 @@ def test_moments_equal_scipys_cosine_transform_and_numpys_covariance():
         vectors /= np.sqrt(vectors.var(axis=0).sum())
         waves = dct(vectors, axis=0)[1:3] / len(protein)
         covariances = np.cov(vectors[:, :3].T, bias=True)[np.triu_indices(3)]
-        rows.append(
-            [*protein.embedding.mean(axis=0, dtype=float), *waves.flat, *covariances]
-        )
+        rows.append([*protein.embedding.mean(axis=0, dtype=float), *waves.flat, *covariances])
     assert_allclose(pooler.transform(X), zscore(rows), atol=1e-3)
     assert len(pooler.get_feature_names_out()) == 6 + 8 + 6
-    assert np.isfinite(
-        pooler.transform([Protein("M", embedding=np.ones((1, 6)))])
-    ).all()
+    assert np.isfinite(pooler.transform([Protein("M", embedding=np.ones((1, 6)))])).all()

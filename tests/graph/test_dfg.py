@@ -18,11 +18,7 @@ LISTS = arrays(
 
 def slow_dfg(lists, closure, weights):
     def N(x):
-        return (
-            x
-            / 3
-            * sum(1 / (np.linalg.norm(x, order) + 0.01) for order in (1, 2, np.inf))
-        )
+        return x / 3 * sum(1 / (np.linalg.norm(x, order) + 0.01) for order in (1, 2, np.inf))
 
     n = lists.shape[1]
     pairs = [(u, v) for u in range(n) for v in range(n) if u != v]
@@ -69,17 +65,13 @@ def test_lowering_a_score_never_raises_the_share(lists, factor):
 
 
 @given(
-    LISTS,
-    st.sampled_from(["per_list", "merged", "none"]),
-    st.sampled_from(["kl", "out_degree"]),
+    LISTS, st.sampled_from(["per_list", "merged", "none"]), st.sampled_from(["kl", "out_degree"])
 )
 def test_order_does_not_matter_and_twins_tie(lists, closure, edges):
     lists = np.column_stack([lists, lists[:, 0]])
     scores = dfg_scores(lists, closure, edges=edges)
     assert scores[0] == scores[-1]
-    assert_allclose(
-        dfg_scores(lists[:, ::-1], closure, edges=edges)[::-1], scores, atol=1e-7
-    )
+    assert_allclose(dfg_scores(lists[:, ::-1], closure, edges=edges)[::-1], scores, atol=1e-7)
 
 
 def test_merged_closure_can_lose_the_unanimous_winner():
@@ -90,8 +82,7 @@ def test_merged_closure_can_lose_the_unanimous_winner():
 
 def test_out_degree_weights():
     assert_allclose(
-        fusion_graph([[1, 2, 3]], edges="out_degree"),
-        [[1, 0.5, 0.5], [0, 1, 1], [0, 0, 1]],
+        fusion_graph([[1, 2, 3]], edges="out_degree"), [[1, 0.5, 0.5], [0, 1, 1], [0, 0, 1]]
     )
 
 
@@ -109,9 +100,7 @@ def test_triadic_closure_equals_the_literal_definition():
         0.6 * w[7, t] + 0.4 * sum(w[7, z] * w[t, z] for z in best[7] & best[t]) / 3
         for t in range(7)
     ]
-    assert_allclose(
-        triadic_closure(5 * w[7:] - 2, nearest_hits(w[:7], 3), 3, 0.4)[0], expected
-    )
+    assert_allclose(triadic_closure(5 * w[7:] - 2, nearest_hits(w[:7], 3), 3, 0.4)[0], expected)
 
 
 @pytest.mark.parametrize(

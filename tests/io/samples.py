@@ -15,7 +15,9 @@ MSAS = {
     "pir": ">P1;q\nstructureX:q:1\nMK--VLW*\n>P1;a\nsequence\nMRGG/LW*\n>P1;b\n\n-KA-ILF*\n",
 }
 LABELS = "id,label,group\np1,1.10,g 1\np2,1.1,NA\n"
-BLAST = "q\tt1\t90.0\t10\t1\t0\t1\t10\t1\t10\t1e-09\t52.4\nq\tt2\t50\t8\t4\t0\t1\t8\t3\t10\t0.5\t 16\n"
+BLAST = (
+    "q\tt1\t90.0\t10\t1\t0\t1\t10\t1\t10\t1e-09\t52.4\nq\tt2\t50\t8\t4\t0\t1\t8\t3\t10\t0.5\t 16\n"
+)
 HITS = [("q", "t1", 1e-9, 52.4), ("q", "t2", 0.5, 16.0)]
 HHR = (
     "Query         q a query\nMatch_columns 5\nCommand       hhsearch -i q -B 1 -b 1\n\n"
@@ -39,19 +41,11 @@ def pssm(order=AMINO_ACIDS, widths=(4, 4), last=None):
     """Return a PSSM of "AY": 75% A and 25% C, and then all Y."""
     lines = ["", "Last position-specific scoring matrix computed"]
     lines.append(" " * 9 + "".join(f"{a:>{width}}" for width in widths for a in order))
-    for number, shares in enumerate(
-        [{"A": 75, "C": 25}, {"Y": 100} if last is None else last], 1
-    ):
+    for number, shares in enumerate([{"A": 75, "C": 25}, {"Y": 100} if last is None else last], 1):
         letter = "AY"[number - 1]
         scores = "".join(f"{11 if a == letter else -12:{widths[0]}}" for a in order)
         percents = "".join(f"{shares.get(a, 0):{widths[1]}}" for a in order)
         lines.append(f"{number:5} {letter}  {scores}{percents}  1.10 0.44")
     return "\n".join(
-        [
-            *lines,
-            "",
-            "                      K         Lambda",
-            "Standard Ungapped 0.13 0.32",
-            "",
-        ]
+        [*lines, "", "                      K         Lambda", "Standard Ungapped 0.13 0.32", ""]
     )

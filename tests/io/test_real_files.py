@@ -29,30 +29,21 @@ from tests.io.samples import MSA, MSAS, pssm
 )
 def test_msas(shared_data, name, format):
     path = shared_data / "formats" / name
-    rows = [
-        str(row.seq).upper().replace(".", "-") for row in AlignIO.read(path, format)
-    ]
+    rows = [str(row.seq).upper().replace(".", "-") for row in AlignIO.read(path, format)]
     assert read_msa(path).msa == tuple(
-        "".join(b for a, b in zip(rows[0], row, strict=True) if a != "-")
-        for row in rows
+        "".join(b for a, b in zip(rows[0], row, strict=True) if a != "-") for row in rows
     )
 
 
 def test_profiles(shared_data):
     folder = shared_data / "formats"
     for path in folder.glob("*/*.pssm"):
-        rows = [
-            line.split()
-            for line in path.read_text().splitlines()
-            if len(line.split()) == 44
-        ]
+        rows = [line.split() for line in path.read_text().splitlines() if len(line.split()) == 44]
         shares = np.array([row[22:42] for row in rows], dtype=float)
         seen, protein = shares.any(axis=1), read_profile(path)
         assert protein.sequence == "".join(row[1] for row in rows)
         assert_allclose(
-            protein.profile[seen] * shares[seen].sum(axis=1, keepdims=True),
-            shares[seen],
-            atol=1e-4,
+            protein.profile[seen] * shares[seen].sum(axis=1, keepdims=True), shares[seen], atol=1e-4
         )
     hhm = read_profile(folder / "hhsuite/query.hhm")
     assert hhm.sequence == read_msa(folder / "hhsuite/query.a3m").sequence
@@ -72,9 +63,7 @@ def test_hits(shared_data):
         *folder.glob("skbio/blast*"),
         *folder.glob("biopython/Fasta/*"),
     ]:
-        rows = [
-            line.split("\t") for line in path.read_text().splitlines() if line[0] != "#"
-        ]
+        rows = [line.split("\t") for line in path.read_text().splitlines() if line[0] != "#"]
         assert read_hits(path).tolist() == [
             (*row[:2], float(row[10]), float(row[11])) for row in rows
         ]
@@ -96,11 +85,7 @@ def test_classifications(shared_data):
     Path("cath").write_text(
         "# CATH\n1oaiA00     1    10     8    10     1     1     1     1     1    59 1.000\n"
     )
-    assert [v.item() for v in read_labels("cath").values()] == [
-        "1oaiA00",
-        "1.10.8",
-        "1.10.8.10",
-    ]
+    assert [v.item() for v in read_labels("cath").values()] == ["1oaiA00", "1.10.8", "1.10.8.10"]
 
 
 @pytest.fixture
@@ -114,17 +99,11 @@ def family():
 def test_blast(family):
     run_tool("makeblastdb -dbtype prot -in db.fa")
     for form in (5, 6, 7, 10):
-        run_tool(
-            f"blastp -db db.fa -query q.fa -evalue 1e-5 -outfmt {form} -out hits{form}"
-        )
-    expected = [
-        hit.description or hit.id for hit in SearchIO.read("hits5", "blast-xml")
-    ]
+        run_tool(f"blastp -db db.fa -query q.fa -evalue 1e-5 -outfmt {form} -out hits{form}")
+    expected = [hit.description or hit.id for hit in SearchIO.read("hits5", "blast-xml")]
     assert len(expected) == len(read_hits("hits6")) == 9
     assert (
-        read_hits("hits6").tolist()
-        == read_hits("hits7").tolist()
-        == read_hits("hits10").tolist()
+        read_hits("hits6").tolist() == read_hits("hits7").tolist() == read_hits("hits10").tolist()
     )
     Path("profiles").mkdir()
     run_tool(
@@ -137,9 +116,7 @@ def test_blast(family):
         np.mean(
             [
                 AMINO_ACIDS[i] == a
-                for i, a in zip(
-                    protein.profile.argmax(axis=1), str(protein), strict=True
-                )
+                for i, a in zip(protein.profile.argmax(axis=1), str(protein), strict=True)
             ]
         )
         > 0.7
@@ -176,9 +153,7 @@ def test_hh_suite():
     run_tool("hhalign -i q.hhm -t q.hhm -o q.hhr -nocontxt")
     protein = read_profile("q.hhm")
     assert protein.sequence == MSA[0]
-    assert [AMINO_ACIDS[i] for i in protein.profile.argmax(axis=1)[[1, 3, 4]]] == list(
-        "KLW"
-    )
+    assert [AMINO_ACIDS[i] for i in protein.profile.argmax(axis=1)[[1, 3, 4]]] == list("KLW")
     assert read_hits("q.hhr")[["query", "target"]].tolist() == [("q", "q")]
 
 

@@ -16,10 +16,7 @@ from tests.helpers import AMINO_ACIDS
 from tests.io.samples import BLAST, FASTA, HHM, HHR, HITS, LABELS, MSA, MSAS, pssm
 
 PROFILE = np.array(
-    [
-        [{"A": 0.75, "C": 0.25}.get(a, 0) for a in AMINO_ACIDS],
-        [a == "Y" for a in AMINO_ACIDS],
-    ]
+    [[{"A": 0.75, "C": 0.25}.get(a, 0) for a in AMINO_ACIDS], [a == "Y" for a in AMINO_ACIDS]]
 )
 SAMPLES = [
     (read_fasta, FASTA),
@@ -41,10 +38,7 @@ def read(reader, content, name="sample"):
 def assert_reads_as_clean(reader, content):
     result = read(reader, content)
     if reader is read_fasta:
-        assert [(p.id, p.sequence) for p in result] == [
-            ("p1", "MKVLAW"),
-            ("p2", "MKVLAW"),
-        ]
+        assert [(p.id, p.sequence) for p in result] == [("p1", "MKVLAW"), ("p2", "MKVLAW")]
     elif reader is read_msa:
         assert (result.id, result.msa) == ("q", MSA)
     elif reader is read_profile:
@@ -81,19 +75,10 @@ def test_ways_to_save_any_text(reader, text):
         (read_fasta, FASTA.replace("V", "V\n").replace(">", "> ").replace("W", " W*")),
         (read_fasta, FASTA.replace("first", "protéine").encode("cp1252")),
         (read_fasta, "; comment\n" + FASTA.replace(" first", "\tβ")),
-        *(
-            (read_msa, MSAS[name].lower())
-            for name in ("a2m", "fasta", "sto", "aln", "pir")
-        ),
-        (
-            read_msa,
-            MSAS["fasta"].replace("K", "K\n").replace("W", "W*").replace(">", "> "),
-        ),
+        *((read_msa, MSAS[name].lower()) for name in ("a2m", "fasta", "sto", "aln", "pir")),
+        (read_msa, MSAS["fasta"].replace("K", "K\n").replace("W", "W*").replace(">", "> ")),
         (read_msa, "#5\t1\n" + MSAS["a3m"] + "\0"),
-        (
-            read_msa,
-            ">ss_dssp\nCCHHC\n>ss_pred PSIPRED\nCCHHC\n>ss_conf\n98899\n" + MSAS["a3m"],
-        ),
+        (read_msa, ">ss_dssp\nCCHHC\n>ss_pred PSIPRED\nCCHHC\n>ss_conf\n98899\n" + MSAS["a3m"]),
         (read_profile, pssm(sorted(AMINO_ACIDS))),
         (read_profile, pssm(widths=(3, 4))),
         (read_profile, pssm(widths=(3, 3))),
@@ -106,25 +91,16 @@ def test_ways_to_save_any_text(reader, text):
         (read_hits, BLAST.replace("\t", ";")),
         (read_hits, BLAST.replace("\t", "  ")),
         (read_hits, BLAST + "\nSearch has CONVERGED!\n"),
-        (
-            read_hits,
-            "My search\nBits\tTarget\tQuery\tE-value\n52.4\tt1\tq\t1e-9\n16\tt2\tq\t.5\n",
-        ),
+        (read_hits, "My search\nBits\tTarget\tQuery\tE-value\n52.4\tt1\tq\t1e-9\n16\tt2\tq\t.5\n"),
         (read_labels, LABELS.replace(",", ";")),
         (read_labels, LABELS.replace(",", "\t")),
         (read_labels, LABELS.replace(",", " , ")),
         (read_labels, "Folds, as of May,\n,,\n" + LABELS.replace("\n", ",,\n,,\n")),
         (read_labels, "sep=;\n" + LABELS.replace(",", ";")),
         (read_labels, LABELS.partition("\n")[2]),
-        (
-            read_labels,
-            'Superfamily,note,FOLD,Protein ID\n"g 1","a, b\nc",1.10,p1\nNA,,"1.1",p2\n',
-        ),
+        (read_labels, 'Superfamily,note,FOLD,Protein ID\n"g 1","a, b\nc",1.10,p1\nNA,,"1.1",p2\n'),
         (read_labels, "# " + LABELS),
-        (
-            read_labels,
-            "Entry,class,SCOP fold,superfamily_id\np1,a,1.10,g 1\np2,a,1.1,NA\n",
-        ),
+        (read_labels, "Entry,class,SCOP fold,superfamily_id\np1,a,1.10,g 1\np2,a,1.1,NA\n"),
         (read_msa, ">q_consensus\nxKxLW\n" + MSAS["a3m"]),
     ],
 )
@@ -137,9 +113,7 @@ def test_insertions_of_the_first_sequence_are_its_residues():
 
 
 def test_repeats_are_protein():
-    assert (
-        len(read(read_fasta, f">a\n{'A' * 99}\n>b\n{'GAGAGT' * 20}\n>c\nGATC\n")) == 3
-    )
+    assert len(read(read_fasta, f">a\n{'A' * 99}\n>b\n{'GAGAGT' * 20}\n>c\nGATC\n")) == 3
 
 
 @pytest.mark.parametrize(
@@ -154,10 +128,7 @@ def test_repeats_are_protein():
         (read_fasta, gzip.compress(FASTA.encode())[:-9], "cut off"),
         (read_fasta, FASTA.encode("utf-16"), "UTF-8"),
         pytest.param(
-            read_fasta,
-            ">x\n" + "MKVLW\n" * 20_001,
-            "line 20002.*limit of 100,000",
-            id="long",
+            read_fasta, ">x\n" + "MKVLW\n" * 20_001, "line 20002.*limit of 100,000", id="long"
         ),
         (read_msa, MSAS["fasta"][:-3], "row 3, 'b', has 5 columns"),
         (read_msa, MSAS["a3m"][:-3], "row 3, 'b'"),
@@ -220,8 +191,6 @@ def test_damage_gives_only_value_errors(reader, text, data):
     )
     for _ in range(data.draw(st.integers(1, 3))):
         start = data.draw(st.integers(0, len(pieces)))
-        pieces[start : start + data.draw(st.sampled_from([0, 1, 4, 999]))] = [
-            data.draw(junk)
-        ]
+        pieces[start : start + data.draw(st.sampled_from([0, 1, 4, 999]))] = [data.draw(junk)]
     with suppress(ValueError):
         assert read(reader, b"".join(pieces)) is not None

@@ -23,9 +23,7 @@ from skfold.similarity import AlignmentKernel, VectorSimilarity
 def test_top_k_and_full_roc_equal_scikit_learn():
     rng = np.random.default_rng(0)
     y, scores = np.arange(60) % 6, rng.random((60, 6))
-    assert top_k_accuracy(y, scores, 2) == pytest.approx(
-        top_k_accuracy_score(y, scores, k=2)
-    )
+    assert top_k_accuracy(y, scores, 2) == pytest.approx(top_k_accuracy_score(y, scores, k=2))
     tied = scores[:, 0].round(1)
     assert roc_n_score(y > 2, tied) == pytest.approx(roc_auc_score(y > 2, tied))
 
@@ -57,9 +55,9 @@ def test_roc_n_worked_by_hand(y, scores, n, expected):
 def test_sensitivity_skips_ignored_pairs_and_loses_ties():
     true, scores = [[1, 0, 1, 0, 1], [0] * 5], [[5, 4, 3, 2, 2]] * 2
     assert sensitivity_to_first_fp(true, scores) == pytest.approx(1 / 3)
-    assert sensitivity_to_first_fp(
-        true, scores, ignore=[[0, 1, 0, 0, 0]] * 2
-    ) == pytest.approx(2 / 3)
+    assert sensitivity_to_first_fp(true, scores, ignore=[[0, 1, 0, 0, 0]] * 2) == pytest.approx(
+        2 / 3
+    )
 
 
 def test_interval_resamples_groups_not_proteins():
@@ -74,19 +72,14 @@ def test_compare_gives_the_exact_sign_test():
     always_first = DummyClassifier(strategy="constant", constant="f0")
     result = compare(TemplateRanker(), always_first, data.data, data.target)
     assert (result.difference, result.pvalue) == (0.5, 2 / 2**4)
-    assert (
-        compare(TemplateRanker(), TemplateRanker(), data.data, data.target).pvalue == 1
-    )
+    assert compare(TemplateRanker(), TemplateRanker(), data.data, data.target).pvalue == 1
 
 
 @pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_leaky_split_is_refused(folds):
     with pytest.raises(ValueError, match="leaks"):
         evaluate(
-            TemplateRanker(),
-            folds.data,
-            folds.target,
-            cv=KFold(2, shuffle=True, random_state=0),
+            TemplateRanker(), folds.data, folds.target, cv=KFold(2, shuffle=True, random_state=0)
         )
 
 
@@ -95,9 +88,7 @@ def test_kernel_computed_once_gives_the_same_families():
     options = {"y": data.target, "groups": data.groups, "cv": FamilyHoldout(3, 3)}
     direct = evaluate_families(TemplateRanker(), data.data, **options)
     once = evaluate_families(
-        TemplateRanker("precomputed"),
-        AlignmentKernel().fit_transform(data.data),
-        **options,
+        TemplateRanker("precomputed"), AlignmentKernel().fit_transform(data.data), **options
     )
     assert once.roc50.tolist() == direct.roc50.tolist() != [1] * 16
 
@@ -108,7 +99,5 @@ def test_precomputed_lists_give_the_same_as_live_ones():
     lists = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
     scores = np.hstack([similarity.fit_transform(data.data) for _, similarity in lists])
     live = evaluate(DFGPageRankReranker(lists), data.data, data.target)
-    fixed = evaluate(
-        DFGPageRankReranker("precomputed"), scores, data.target, groups=data.groups
-    )
+    fixed = evaluate(DFGPageRankReranker("precomputed"), scores, data.target, groups=data.groups)
     assert [r.accuracy for r in fixed.values()] == [r.accuracy for r in live.values()]

@@ -26,22 +26,16 @@ from tests.helpers import run_tool, write_fasta
     st.booleans(),
 )
 def test_superfamily_kfold_invariants(members, n_splits, shuffle):
-    y, groups = (
-        np.array([f for f, _ in members]),
-        np.array([f"{f}.{s}" for f, s in members]),
-    )
+    y = np.array([f for f, _ in members])
+    groups = np.array([f"{f}.{s}" for f, s in members])
     testable = SuperfamilyKFold.testable(y, groups)
     assume(len(set(groups[testable])) >= n_splits)
-    splits = list(
-        SuperfamilyKFold(n_splits, shuffle, 0 if shuffle else None).split(y, y, groups)
-    )
+    splits = list(SuperfamilyKFold(n_splits, shuffle, 0 if shuffle else None).split(y, y, groups))
     for train, test in splits:
         assert sorted([*train, *test]) == list(range(len(y)))
         assert not set(groups[train]) & set(groups[test])
         assert set(y[test]) <= set(y[train])
-    assert sorted(np.concatenate([test for _, test in splits])) == list(
-        np.flatnonzero(testable)
-    )
+    assert sorted(np.concatenate([test for _, test in splits])) == list(np.flatnonzero(testable))
 
 
 def test_sides_are_balanced_and_shuffles_differ(lindahl):
@@ -73,9 +67,7 @@ def test_family_holdout_on_the_7329_set():
     folds = np.array([label.rpartition(".")[0] for label in data.target])
     families = cv.families(data.target, data.groups)
     assert len(families) == cv.get_n_splits(data.data, data.target) == 142
-    for family, (train, test) in zip(
-        families, cv.split(data.data, data.target), strict=True
-    ):
+    for family, (train, test) in zip(families, cv.split(data.data, data.target), strict=True):
         own = folds == family.rsplit(".", 2)[0]
         assert not set(data.groups[train]) & set(data.groups[test])
         assert set(data.groups[test][own[test]]) == {family}
@@ -83,12 +75,8 @@ def test_family_holdout_on_the_7329_set():
 
 
 def test_automated_families_are_on_neither_side():
-    families = np.array(
-        ["a.1.1.1", "a.1.1.2", "a.1.1.0", "b.1.1.1", "b.2.1.1", "b.2.1.0"]
-    )
-    for split in FamilyHoldout(1, 1).split(
-        families, [f[:5] for f in families], families
-    ):
+    families = np.array(["a.1.1.1", "a.1.1.2", "a.1.1.0", "b.1.1.1", "b.2.1.1", "b.2.1.0"])
+    for split in FamilyHoldout(1, 1).split(families, [f[:5] for f in families], families):
         assert sorted(np.concatenate(split)) == [0, 1, 3, 4]
 
 
@@ -98,9 +86,7 @@ def test_volume_sampling_matches_the_exact_distribution():
     volumes = np.array([np.linalg.det(X[list(s)] @ X[list(s)].T) for s in subsets])
     sampler = VolumeSampler(2, np.random.RandomState(0))
     counts = Counter(tuple(sampler.fit(X).indices_) for _ in range(4000))
-    assert_allclose(
-        [counts[s] / 4000 for s in subsets], volumes / volumes.sum(), atol=0.02
-    )
+    assert_allclose([counts[s] / 4000 for s in subsets], volumes / volumes.sum(), atol=0.02)
 
 
 def test_filter_drops_all_that_blast_finds(lindahl):
@@ -124,8 +110,13 @@ def test_short_identical_sequence_is_related():
 
 def test_superfamily_that_alignment_misses_is_dropped_by_name_or_reported():
     data = make_folds(2, 2, 2, divergence=1, random_state=0)
-    assert drop_related(
-        data.data[1:], data.data[:1], "superfamily", evalue=1e-30
-    ).tolist() == [1, 2, 3, 4, 5, 6]
+    assert drop_related(data.data[1:], data.data[:1], "superfamily", evalue=1e-30).tolist() == [
+        1,
+        2,
+        3,
+        4,
+        5,
+        6,
+    ]
     with pytest.warns(UserWarning, match="'new'"):
         drop_related(data.data, [Protein("MKV", "new")], "superfamily")

@@ -33,21 +33,16 @@ def test_training_brings_proteins_to_their_own_prototype(folds, annotated, netwo
     encoder = FoldEncoder(network, output="folds", n_epochs=12).fit(X, folds.target)
     assert (
         np.mean(
-            encoder.get_feature_names_out()[encoder.transform(X).argmax(axis=1)]
-            == folds.target
+            encoder.get_feature_names_out()[encoder.transform(X).argmax(axis=1)] == folds.target
         )
         > 0.9
     )
 
 
 def test_motifs_stay_fixed_and_long_profiles_are_read_to_the_end(folds):
-    encoder = FoldEncoder(MotifNetwork("profile"), n_epochs=2).fit(
-        folds.data, folds.target
-    )
+    encoder = FoldEncoder(MotifNetwork("profile"), n_epochs=2).fit(folds.data, folds.target)
     assert_array_equal(encoder.module_[0].weight, encoder.network_.motifs_)
-    first, second = encoder.transform(
-        [random_sequence(900) + tail * 50 for tail in "WD"]
-    )
+    first, second = encoder.transform([random_sequence(900) + tail * 50 for tail in "WD"])
     assert not np.allclose(first, second)
 
 
@@ -66,28 +61,17 @@ def test_missing_input_says_what_to_add(folds):
 
 def test_aligned_rows_become_positions():
     first, second, positions = check_pair(("MK-V-", "m-ai-"))
-    assert (str(first), str(second), positions.tolist()) == (
-        "MKV",
-        "MAI",
-        [[0, 0], [2, 2]],
-    )
+    assert (str(first), str(second), positions.tolist()) == ("MKV", "MAI", [[0, 0], [2, 2]])
 
 
-@pytest.mark.parametrize(
-    "scorer", [KNNScorer(n_clusters=40), TwinCNNScorer(n_epochs=10)], ids=str
-)
+@pytest.mark.parametrize("scorer", [KNNScorer(n_clusters=40), TwinCNNScorer(n_epochs=10)], ids=str)
 @pytest.mark.parametrize("source", ["pairs", "msas"])
 def test_scorer_learns_substitutions_that_blosum_forbids(scorer, source):
     swap = str.maketrans("WDLGKFEIPC", "DWGLFKIECP")
-    pairs = [
-        (s, s.translate(swap))
-        for s in (random_sequence(100, seed) for seed in range(41))
-    ]
+    pairs = [(s, s.translate(swap)) for s in (random_sequence(100, seed) for seed in range(41))]
     query, template = pairs.pop()
     X = [Protein(a, msa=[b] if source == "msas" else None) for a, b in pairs]
-    kernel = AlignmentKernel(
-        scorer.set_params(pairs=pairs if source == "pairs" else None)
-    ).fit(X)
+    kernel = AlignmentKernel(scorer.set_params(pairs=pairs if source == "pairs" else None)).fit(X)
     alignment = kernel.align(query, template)
     assert np.sum(alignment.pairs[:, 0] == alignment.pairs[:, 1]) > 90
     assert alignment.cells.diagonal()[[a in "WDLG" for a in query]].mean() > 1
@@ -96,12 +80,8 @@ def test_scorer_learns_substitutions_that_blosum_forbids(scorer, source):
 
 def test_default_network_reads_residues_if_there_are_any(folds, annotated):
     means = [Protein(p.sequence, pooled=p.pooled) for p in annotated]
-    full, light = (
-        FoldEncoder(n_epochs=1).fit(X, folds.target) for X in (annotated, means)
-    )
-    reverse = annotated[0].replace(
-        embedding=annotated[0].embedding[::-1], pooled=means[0].pooled
-    )
+    full, light = (FoldEncoder(n_epochs=1).fit(X, folds.target) for X in (annotated, means))
+    reverse = annotated[0].replace(embedding=annotated[0].embedding[::-1], pooled=means[0].pooled)
     assert not np.allclose(*full.transform([annotated[0], reverse]), atol=1e-3)
     assert np.allclose(*light.transform([annotated[0], reverse]), atol=1e-6)
     with pytest.raises(ValueError, match="has no embedding"):

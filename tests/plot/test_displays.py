@@ -4,12 +4,7 @@ from matplotlib import pyplot
 from numpy.testing import assert_allclose
 
 from skfold.metrics import evaluate
-from skfold.plot import (
-    AccuracyDisplay,
-    AlignmentDisplay,
-    CalibrationDisplay,
-    FusionGraphDisplay,
-)
+from skfold.plot import AccuracyDisplay, AlignmentDisplay, CalibrationDisplay, FusionGraphDisplay
 from skfold.ranking import list_scores, rank
 from skfold.recipes import make_sequence_dfg
 from skfold.similarity import AlignmentKernel
@@ -22,18 +17,13 @@ def _close():
 
 
 def test_graph_shows_each_lists_hits_and_names_stay_text(folds):
-    dfg, query = (
-        make_sequence_dfg().fit(folds.data[1:], folds.target[1:]),
-        folds.data[0],
-    )
+    dfg = make_sequence_dfg().fit(folds.data[1:], folds.target[1:])
+    query = folds.data[0]
     names = [rf"$\oops{i}$" for i in range(31)]
     display = FusionGraphDisplay.from_estimator(dfg, query, top=2, names=names)
     display.figure_.canvas.draw()
     assert display.names[0] == names[rank(dfg, [query], 1).item()]
-    assert (
-        display.names[display.hits["top"][0]]
-        == names[list_scores(dfg, [query])["top"].argmax()]
-    )
+    assert display.names[display.hits["top"][0]] == names[list_scores(dfg, [query])["top"].argmax()]
 
 
 def test_accuracy_dots_are_the_results(folds):
@@ -48,7 +38,5 @@ def test_calibration_curve_is_weighted():
 
 
 def test_alignment_path_counts_from_one():
-    display = AlignmentDisplay.from_estimator(
-        AlignmentKernel().fit(["M"]), "PPWC", "WC"
-    )
+    display = AlignmentDisplay.from_estimator(AlignmentKernel().fit(["M"]), "PPWC", "WC")
     assert np.array_equal(display.ax_.lines[0].get_xydata(), [[1, 3], [2, 4]])

@@ -26,12 +26,7 @@ from skfold.similarity import (
     VectorSimilarity,
 )
 
-RERANKERS = [
-    LambdaMARTRanker,
-    DFGPageRankReranker,
-    FusionReranker,
-    TriadicClosureReranker,
-]
+RERANKERS = [LambdaMARTRanker, DFGPageRankReranker, FusionReranker, TriadicClosureReranker]
 LISTS = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
 HARD = make_folds(6, 5, 2, length=50, divergence=0.5, random_state=0)
 
@@ -47,9 +42,7 @@ class Noise(BaseEstimator):
     def transform(self, X):
         return np.array(
             [
-                np.random.default_rng([self.seed, zlib.crc32(str(p).encode())]).random(
-                    self.n_
-                )
+                np.random.default_rng([self.seed, zlib.crc32(str(p).encode())]).random(self.n_)
                 for p in X
             ]
         )
@@ -62,10 +55,8 @@ class Memoriser(Noise):
 
     def fit(self, X, y):
         Memoriser.fits += 1
-        self.y_, self.known_ = (
-            y,
-            {p.superfamily: label for p, label in zip(X, y, strict=True)},
-        )
+        self.y_ = y
+        self.known_ = {p.superfamily: label for p, label in zip(X, y, strict=True)}
         return super().fit(X)
 
     def transform(self, X):
@@ -83,12 +74,8 @@ def precomputed(ranker, lists, y):
 def test_pooling_can_overturn_the_best_template():
     scores, y = np.array([1.0, 0.95, 0.95, 0.95, 0]), list("abbbc")
     assert_array_equal(precomputed(TemplateRanker("precomputed"), [scores], y), scores)
-    pooled = precomputed(
-        TemplateRanker("precomputed", "logsumexp", temperature=0.5), [scores], y
-    )
-    assert_allclose(
-        pooled[:2], [zscore(scores)[0], 0.5 * logsumexp(2 * zscore(scores)[1:4])]
-    )
+    pooled = precomputed(TemplateRanker("precomputed", "logsumexp", temperature=0.5), [scores], y)
+    assert_allclose(pooled[:2], [zscore(scores)[0], 0.5 * logsumexp(2 * zscore(scores)[1:4])])
     assert pooled[1] > pooled[0]
 
 
@@ -104,23 +91,15 @@ def test_dfg_ignores_the_scale_and_zero_of_a_list():
     a, b = np.random.default_rng(0).normal(size=(2, 9))
     dfg, y = DFGPageRankReranker("precomputed", weights=None), np.arange(9)
     assert_allclose(
-        precomputed(dfg, [a, b], y),
-        precomputed(dfg, [1e6 * a - 5e7, b / 1e6], y),
-        rtol=1e-6,
+        precomputed(dfg, [a, b], y), precomputed(dfg, [1e6 * a - 5e7, b / 1e6], y), rtol=1e-6
     )
 
 
 @pytest.mark.parametrize("reranker", RERANKERS)
-def test_shortlist_limits_the_work_and_the_rest_follow_the_first_list(
-    reranker, monkeypatch
-):
-    monkeypatch.setattr(
-        AlignmentKernel, "transform", None
-    )  # It may only score candidates.
+def test_shortlist_limits_the_work_and_the_rest_follow_the_first_list(reranker, monkeypatch):
+    monkeypatch.setattr(AlignmentKernel, "transform", None)  # It may only score candidates.
     model = reranker(LISTS, n_candidates=20).fit(HARD.data[2:], HARD.target[2:])
-    first = np.argsort(
-        -model.named_lists_.top.transform(HARD.data[:2]), axis=1, kind="stable"
-    )
+    first = np.argsort(-model.named_lists_.top.transform(HARD.data[:2]), axis=1, kind="stable")
     order = np.argsort(-model.template_scores(HARD.data[:2]), axis=1, kind="stable")
     assert_array_equal(order[:, 20:], first[:, 20:])
     assert (order[:, :20] != first[:, :20]).any()
@@ -140,10 +119,7 @@ def test_noise_and_memorised_scores_get_no_weight():
     dfg = DFGPageRankReranker(lists).fit(HARD.data, HARD.target)
     assert dfg.weights_[0] > 0.8
     assert dfg.named_lists_.memory.transform(HARD.data).max(axis=1).min() > 9
-    assert (
-        LambdaMARTRanker(lists).fit(HARD.data, HARD.target).feature_importances_[0]
-        > 0.5
-    )
+    assert LambdaMARTRanker(lists).fit(HARD.data, HARD.target).feature_importances_[0] > 0.5
 
 
 def test_trees_that_overfit_noise_get_no_weight():
@@ -155,13 +131,10 @@ def test_trees_that_overfit_noise_get_no_weight():
 
 
 def test_cross_fitting_happens_once_however_deep():
-    model = make_pipeline(
-        "passthrough", LambdaMARTRanker([*LISTS, ("memory", Memoriser())])
-    )
+    model = make_pipeline("passthrough", LambdaMARTRanker([*LISTS, ("memory", Memoriser())]))
     for _ in range(3):
         model = DFGPageRankReranker(
-            [("top", VectorSimilarity()), ("inner", TemplateRanker(model))],
-            n_candidates=30,
+            [("top", VectorSimilarity()), ("inner", TemplateRanker(model))], n_candidates=30
         )
     Memoriser.fits = 0
     model.fit(HARD.data, HARD.target)
@@ -169,9 +142,7 @@ def test_cross_fitting_happens_once_however_deep():
 
 
 def test_missing_groups_warn_once():
-    dfg = DFGPageRankReranker(
-        [("ltr", LambdaMARTRanker([*LISTS, ("noise", Noise())])), *LISTS]
-    )
+    dfg = DFGPageRankReranker([("ltr", LambdaMARTRanker([*LISTS, ("noise", Noise())])), *LISTS])
     with pytest.warns(UserWarning, match="groups=") as caught:
         dfg.fit([str(protein) for protein in HARD.data], HARD.target)
     assert len(caught) == 1
@@ -181,19 +152,12 @@ def test_lists_can_be_replaced_or_dropped_without_touching_the_original():
     model = FusionReranker(LISTS, weights=[1, 3]).set_params(
         top="drop", sw=AlignmentKernel("pam250")
     )
-    assert list(list_scores(model.fit(HARD.data, HARD.target), ["MKV"])) == [
-        "sw",
-        "mean",
-        "fused",
-    ]
+    assert list(list_scores(model.fit(HARD.data, HARD.target), ["MKV"])) == ["sw", "mean", "fused"]
     assert LISTS[1][1].scoring == "blosum62"
 
 
 def test_pair_features_are_named():
-    lists = [
-        ("sw", AlignmentKernel()),
-        ("delta", VectorDifference(TopNGramVectorizer(1))),
-    ]
+    lists = [("sw", AlignmentKernel()), ("delta", VectorDifference(TopNGramVectorizer(1)))]
     ltr = LambdaMARTRanker(lists, n_candidates=30).fit(HARD.data, HARD.target)
     assert list(ltr.feature_names_[:3]) == ["sw", "delta__A", "delta__R"]
     assert len(ltr.feature_importances_) == 21
@@ -208,15 +172,11 @@ def test_network_joins_other_groups_and_changes_the_scores(link):
     assert (HARD.groups[rows] != HARD.groups[columns]).all()
     scores = model.template_scores(HARD.data)
     assert model.score(HARD.data, HARD.target) > 0.9
-    assert not np.allclose(
-        scores, model.set_params(weight=0).template_scores(HARD.data)
-    )
+    assert not np.allclose(scores, model.set_params(weight=0).template_scores(HARD.data))
 
 
 def test_other_queries_count_only_on_request():
-    model = TriadicClosureReranker(LISTS, include_queries=True).fit(
-        HARD.data, HARD.target
-    )
+    model = TriadicClosureReranker(LISTS, include_queries=True).fit(HARD.data, HARD.target)
     assert not np.allclose(
         model.template_scores(HARD.data)[:1], model.template_scores(HARD.data[:1])
     )
@@ -232,10 +192,7 @@ class Broken(Noise):
     [
         (TemplateRanker(Broken()), "NaN.*p0_0_0"),
         (TemplateRanker(TopNGramVectorizer()), "VectorSimilarity"),
-        (
-            TemplateRanker(FrozenEstimator(AlignmentKernel().fit(HARD.data))),
-            "old templates",
-        ),
+        (TemplateRanker(FrozenEstimator(AlignmentKernel().fit(HARD.data))), "old templates"),
         (TemplateRanker("precomputed"), "precomputed"),
         (FusionReranker([]), "rankers"),
         (LambdaMARTRanker([("delta", VectorDifference()), *LISTS]), "first list"),
@@ -269,7 +226,6 @@ def test_list_of_ties_neither_follows_the_order_nor_is_learned_in_silence():
     model = DFGPageRankReranker(lists, n_candidates=20)
     with pytest.warns(UserWarning, match="'hits' scores all pairs"):
         predicted = [
-            model.fit(HARD.data[::step], HARD.target[::step]).predict(HARD.data)
-            for step in (1, -1)
+            model.fit(HARD.data[::step], HARD.target[::step]).predict(HARD.data) for step in (1, -1)
         ]
     assert_array_equal(*predicted)

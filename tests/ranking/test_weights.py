@@ -11,9 +11,7 @@ from skfold.ranking import DFGPageRankReranker, FusionReranker
 
 
 def noisy_list(y, signal, seed):
-    return np.random.default_rng(seed).normal(size=(len(y),) * 2) + signal * (
-        y[:, None] == y
-    )
+    return np.random.default_rng(seed).normal(size=(len(y),) * 2) + signal * (y[:, None] == y)
 
 
 def test_ridge_equals_linear_regression_on_the_vectors_behind_the_scores():
@@ -25,9 +23,7 @@ def test_ridge_equals_linear_regression_on_the_vectors_behind_the_scores():
     scores = queries @ templates.T
     expected = zscore(scores, axis=1) + 0.5 * zscore(credits, axis=1)
     # Neither the unit of the scores nor their zero has a say.
-    fusion = FusionReranker("precomputed", ridge=True).fit(
-        7 * templates @ templates.T - 90, y
-    )
+    fusion = FusionReranker("precomputed", ridge=True).fit(7 * templates @ templates.T - 90, y)
     assert_allclose(fusion.template_scores(7 * scores - 90), expected, atol=1e-3)
 
 
@@ -52,9 +48,7 @@ def test_ridge_is_automatic_only_where_all_pairs_are_cheap(n, is_used):
     y = np.arange(n) % 9
     scores = noisy_list(y, 1, 0)
     auto, plain = (
-        FusionReranker("precomputed", ridge=ridge)
-        .fit(scores, y)
-        .template_scores(scores[:2])
+        FusionReranker("precomputed", ridge=ridge).fit(scores, y).template_scores(scores[:2])
         for ridge in ("auto", False)
     )
     assert np.allclose(auto, plain) != is_used
@@ -69,14 +63,15 @@ def test_ridge_takes_flat_scores_and_refuses_too_many_templates():
         fusion.fit(np.zeros((5001, 5001), np.int8), np.arange(5001) % 2)
 
 
-def test_prior_holds_on_little_data_and_yields_to_much():
+def test_prior_holds_on_little_data_and_loosens_with_more():
     weights = []
     for n in (24, 600):
         y = np.arange(n) % 8
         scores = np.hstack([noisy_list(y, 1, 0), noisy_list(y, 2, 1)])
         dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "absent": 5})
         weights.append(dfg.fit(scores, y, np.arange(n)).weights_[0])
-    assert weights[0] > 0.8 > 0.6 > weights[1]
+    unguided = dfg.set_params(prior=None).fit(scores, y, np.arange(n)).weights_[0]
+    assert weights[0] - 0.1 > weights[1] > unguided + 0.1
 
 
 def test_prior_stands_in_where_nothing_can_be_learned():
@@ -91,12 +86,8 @@ def test_reranker_pools_a_group_as_the_root_of_its_size():
     scores, y = np.array([[1.0, 0.9, 0.9, 0.9, 0.9, 0]]), list("abbbbc")
     fusion = FusionReranker("precomputed", temperature=0.5)
     for groups, count in (("abbbbc", 2), ("abcdef", 4)):
-        fused = fusion.fit(np.tile(scores, (6, 1)), y, list(groups)).template_scores(
-            scores
-        )[0]
-        assert_allclose(
-            fused[:2], zscore(scores[0])[:2] + np.array([0, 0.5 * np.log(count)])
-        )
+        fused = fusion.fit(np.tile(scores, (6, 1)), y, list(groups)).template_scores(scores)[0]
+        assert_allclose(fused[:2], zscore(scores[0])[:2] + np.array([0, 0.5 * np.log(count)]))
 
 
 def test_temperature_is_learned_where_the_evidence_is_spread_thin():
@@ -104,10 +95,7 @@ def test_temperature_is_learned_where_the_evidence_is_spread_thin():
     scores = rng.normal(size=(240, 240)) + 0.7 * (y[:, None] == y)
     plain, pooled = (
         evaluate(
-            DFGPageRankReranker("precomputed", temperature=t),
-            scores,
-            y,
-            groups=np.arange(240),
+            DFGPageRankReranker("precomputed", temperature=t), scores, y, groups=np.arange(240)
         )["fused"].accuracy[1]
         for t in (None, "learned")
     )

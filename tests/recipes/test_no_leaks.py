@@ -16,12 +16,7 @@ def halves(lindahl):
     """The short domains of the published halves, which are quick to embed."""
     short = np.array([len(protein) < 110 for protein in lindahl.data])
     train, test = (side[short[side]] for side in lindahl.cv[0])
-    return (
-        lindahl.data[train],
-        lindahl.target[train],
-        lindahl.data[test],
-        lindahl.target[test],
-    )
+    return (lindahl.data[train], lindahl.target[train], lindahl.data[test], lindahl.target[test])
 
 
 @pytest.mark.parametrize("encoder", [None, FoldEncoder()])
@@ -29,22 +24,17 @@ def test_shuffled_labels_give_chance_and_hidden_names_change_nothing(halves, enc
     X, y, queries, truth = halves
     model = make_protfold_dfg(encoder, model=MODEL).fit(X, y)
     assert_array_equal(
-        template_scores(model, queries),
-        template_scores(model, [str(q) for q in queries]),
+        template_scores(model, queries), template_scores(model, [str(q) for q in queries])
     )
     honest, chance = model.score(queries, truth), np.mean(truth[:, None] == y)
     rng = np.random.default_rng(0)
-    shuffled = np.mean(
-        [model.fit(X, rng.permutation(y)).score(queries, truth) for _ in range(3)]
-    )
+    shuffled = np.mean([model.fit(X, rng.permutation(y)).score(queries, truth) for _ in range(3)])
     assert shuffled < chance + 0.07 < honest - 0.25
 
 
 def test_fitted_encoder_is_frozen(folds, annotated):
     encoder = FoldEncoder().fit(annotated, folds.target)
-    model = make_protfold_dfg(encoder, model=MODEL).fit(
-        folds.data[:16], folds.target[:16]
-    )
+    model = make_protfold_dfg(encoder, model=MODEL).fit(folds.data[:16], folds.target[:16])
     assert model["dfg"].named_lists_.encoder.vectorizer_.estimator is encoder
 
 

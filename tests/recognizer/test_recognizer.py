@@ -7,12 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skfold import FoldRecognizer
-from skfold._recognizer._calibration import (
-    confidences,
-    fit_confidence,
-    hold_out,
-    is_repetitive,
-)
+from skfold._recognizer._calibration import confidences, fit_confidence, hold_out, is_repetitive
 from skfold._recognizer._estimator import PRETRAINED
 from skfold._recognizer._library import Library
 from skfold._recognizer._segments import find_segments
@@ -27,24 +22,15 @@ TRAIN = np.arange(96) % 4 > 0
 
 @pytest.fixture(scope="module", params=[True, False], ids=["templates", "prototypes"])
 def recognizer(request):
-    return FoldRecognizer(MODEL, templates=request.param).fit(
-        DATA.data[TRAIN], DATA.target[TRAIN]
-    )
+    return FoldRecognizer(MODEL, templates=request.param).fit(DATA.data[TRAIN], DATA.target[TRAIN])
 
 
 def test_known_is_confident_and_nonsense_is_not(recognizer):
     rows = recognizer.recognize(DATA.data[~TRAIN])
     assert np.mean([row["fold"] for row in rows] == DATA.target[~TRAIN]) > 0.9
     assert np.mean([row["call"] == "confident" for row in rows]) > 0.6
-    nonsense = [
-        "Q" * 80,
-        "EAAAK" * 16,
-        "M",
-        *(random_sequence(80, seed) for seed in range(10)),
-    ]
-    assert (
-        sum(row["call"] == "confident" for row in recognizer.recognize(nonsense)) <= 1
-    )
+    nonsense = ["Q" * 80, "EAAAK" * 16, "M", *(random_sequence(80, seed) for seed in range(10))]
+    assert sum(row["call"] == "confident" for row in recognizer.recognize(nonsense)) <= 1
 
 
 def test_probabilities(recognizer):
@@ -62,12 +48,7 @@ def test_probabilities(recognizer):
 def test_joined_domains_are_reported_by_segment(recognizer):
     first, second = str(DATA.data[1]), str(DATA.data[17])
     a, b = recognizer.recognize([first + second])
-    assert (a["fold"], b["fold"], a["start"], b["end"]) == (
-        "f0",
-        "f1",
-        1,
-        len(first + second),
-    )
+    assert (a["fold"], b["fold"], a["start"], b["end"]) == ("f0", "f1", 1, len(first + second))
     assert a["end"] + 1 == b["start"] == pytest.approx(len(first), abs=15)
     if recognizer.templates:
         assert b["template"] == "p1_0_1"
@@ -79,9 +60,7 @@ def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
     loaded = FoldRecognizer.load("saved", cache="empty")
     assert loaded.templates == recognizer.templates
     assert_allclose(
-        loaded.predict_proba(DATA.data[:6]),
-        recognizer.predict_proba(DATA.data[:6]),
-        atol=1e-3,
+        loaded.predict_proba(DATA.data[:6]), recognizer.predict_proba(DATA.data[:6]), atol=1e-3
     )
 
 
@@ -89,30 +68,9 @@ def test_file_of_format_version_1_still_opens():
     path = Path(__file__).with_name("version1.skfold")
     query = make_folds(3, 3, 2, length=30, random_state=0).data[3]
     rows = FoldRecognizer.load(path).recognize([query], top=2)
-    names = (
-        "fold",
-        "template",
-        "confidence",
-        "pooled_score",
-        "alignment_score",
-        "encoder_score",
-    )
+    names = ("fold", "template", "confidence", "pooled_score", "alignment_score", "encoder_score")
     assert [row[name] for row in rows for name in names] == pytest.approx(
-        [
-            "f0",
-            "p0_1_1",
-            0.929,
-            1.0,
-            1.0,
-            1.0,
-            "f1",
-            "p1_2_0",
-            0.001,
-            0.223,
-            0.151,
-            -0.42,
-        ],
-        abs=0.02,
+        ["f0", "p0_1_1", 0.929, 1.0, 1.0, 1.0, "f1", "p1_2_0", 0.001, 0.223, 0.151, -0.42], abs=0.02
     )
 
 
@@ -159,9 +117,7 @@ def test_failed_save_keeps_the_old_file(monkeypatch):
 
 def test_pretrained_is_small_and_holds_no_sequence():
     assert PRETRAINED.stat().st_size <= 10_000_000
-    assert not any(
-        name.startswith("template") for name in zipfile.ZipFile(PRETRAINED).namelist()
-    )
+    assert not any(name.startswith("template") for name in zipfile.ZipFile(PRETRAINED).namelist())
     recognizer = FoldRecognizer.pretrained()
     assert len(recognizer.classes_) == 1257
     (row,) = recognizer.recognize([UBIQUITIN])
@@ -201,9 +157,7 @@ def test_confidence_recovers_a_known_curve():
     right = rng.random(5000) < 1 / (1 + np.exp(1 - 2 * x[:, 0]))
     coefficients = fit_confidence(x, right, np.zeros(5000, int))
     assert_allclose(coefficients, [2, -1], atol=0.15)
-    chances = confidences(
-        rng.random((5000, 4)), x, coefficients, np.array([1, 10, 0.5])
-    )
+    chances = confidences(rng.random((5000, 4)), x, coefficients, np.array([1, 10, 0.5]))
     assert (chances.sum(axis=1) <= 1).all()
 
 

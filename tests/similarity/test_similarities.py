@@ -25,26 +25,15 @@ from skfold.similarity import (
 )
 from tests.helpers import slow_smith_waterman
 
-SCORINGS = [
-    "pam250",
-    "profile",
-    "sofm",
-    "embedding",
-    SequenceProfileScorer(),
-    ContactScorer(),
-]
+SCORINGS = ["pam250", "profile", "sofm", "embedding", SequenceProfileScorer(), ContactScorer()]
 
 
 @pytest.mark.parametrize("scoring", SCORINGS, ids=str)
-def test_kernel_is_symmetric_and_agrees_with_its_shortlists_and_alignments(
-    annotated, scoring
-):
+def test_kernel_is_symmetric_and_agrees_with_its_shortlists_and_alignments(annotated, scoring):
     kernel = AlignmentKernel(scoring, "sw", normalize=None).fit(annotated)
     scores = kernel.transform(annotated)
     assert_allclose(scores, scores.T, rtol=1e-5)
-    indices = np.random.default_rng(0).integers(
-        len(annotated), size=(len(annotated), 5)
-    )
+    indices = np.random.default_rng(0).integers(len(annotated), size=(len(annotated), 5))
     assert_allclose(
         kernel.score_candidates(annotated, indices),
         np.take_along_axis(scores, indices, 1),
@@ -110,19 +99,13 @@ def test_embedding_scores_equal_a_literal_projection_of_the_templates_alone(anno
 
     def centred(protein):
         own = [rows[letters == letter] - mean for letter in str(protein)]
-        return (
-            protein.embedding
-            - mean
-            - [0.8 * r.sum(axis=0) / (len(r) + 10) for r in own]
-        )
+        return protein.embedding - mean - [0.8 * r.sum(axis=0) / (len(r) + 10) for r in own]
 
     sample = np.vstack([centred(p) for p in annotated[:4]])
     _, values, axes = np.linalg.svd(sample / sample.std(axis=0), full_matrices=False)
     pair = []
     for protein in annotated[-2:]:
-        vectors = (
-            centred(protein) / sample.std(axis=0) @ axes[:8].T / np.sqrt(values[:8])
-        )
+        vectors = centred(protein) / sample.std(axis=0) @ axes[:8].T / np.sqrt(values[:8])
         vectors -= vectors.mean(axis=0) / 2
         pair.append(vectors / np.sqrt(np.mean(np.sum(vectors**2, axis=1))))
     assert_allclose(kernel.align(*annotated[-2:]).cells, pair[0] @ pair[1].T, atol=5e-3)
@@ -133,11 +116,7 @@ def test_learned_projection_finds_the_directions_that_a_fold_shares():
     shared, y = rng.normal(size=(20, 30, 4)), np.arange(120) % 20
     # Four directions belong to the fold; two others are noise, however they are mixed in.
     X = [
-        Protein(
-            "A" * 30,
-            superfamily=i,
-            embedding=np.hstack([shared[f], rng.normal(size=(30, 2))]),
-        )
+        Protein("A" * 30, superfamily=i, embedding=np.hstack([shared[f], rng.normal(size=(30, 2))]))
         for i, f in enumerate(y)
     ]
     weights = np.linalg.norm(FoldProjectionScorer(4).fit(X, y).projection_, axis=1)
@@ -155,21 +134,15 @@ def test_vector_metrics_equal_scipy(form):
         "log_minkowski": -np.log(1 + cdist(A, B, "minkowski", p=3)),
     }
     for metric, scores in expected.items():
-        similarity = VectorSimilarity("passthrough", metric, p=3, gamma=0.5).fit(
-            form(B)
-        )
+        similarity = VectorSimilarity("passthrough", metric, p=3, gamma=0.5).fit(form(B))
         assert_allclose(similarity.transform(form(A)), scores, atol=1e-12)
         assert_allclose(
-            similarity.score_candidates(form(A), [[3, 1]] * 5),
-            scores[:, [3, 1]],
-            atol=1e-12,
+            similarity.score_candidates(form(A), [[3, 1]] * 5), scores[:, [3, 1]], atol=1e-12
         )
 
 
 def test_vector_difference_gives_a_block_for_each_element():
-    difference = VectorDifference("passthrough").fit(
-        np.array([[0, 10], [1, 20], [2, 30]])
-    )
+    difference = VectorDifference("passthrough").fit(np.array([[0, 10], [1, 20], [2, 30]]))
     assert_array_equal(difference.transform([[1, 10]]), [[-1, 0, -1, 0, -10, -20]])
 
 
@@ -189,17 +162,13 @@ def test_fit_transform_of_a_supervised_similarity_is_out_of_fold():
     assert_allclose(frozen.fit_transform(X, y), similarity.transform(X))
 
 
-@pytest.mark.parametrize(
-    ("method", "mend"), [("clip", lambda v: np.maximum(v, 0)), ("flip", abs)]
-)
+@pytest.mark.parametrize(("method", "mend"), [("clip", lambda v: np.maximum(v, 0)), ("flip", abs)])
 def test_psd_correction_treats_training_and_test_rows_alike(method, mend):
     K = np.random.default_rng(0).normal(size=(8, 8))
     values, axes = np.linalg.eigh(K + K.T)
     correction = PSDCorrection(method).fit(K + K.T)
     assert_allclose(
-        correction.transform((K + K.T)[:3]),
-        (axes * mend(values) @ axes.T)[:3],
-        atol=1e-10,
+        correction.transform((K + K.T)[:3]), (axes * mend(values) @ axes.T)[:3], atol=1e-10
     )
     with pytest.raises(ValueError, match="symmetric"):
         correction.fit(K)
@@ -213,12 +182,9 @@ def test_hit_table_takes_the_best_hit_and_puts_no_hit_last():
         "evalue": [1, 0, 100],
     }
     templates, query = [Protein("M", name) for name in "abc"], [Protein("M", "q")]
-    assert_array_equal(
-        HitTableSimilarity(hits).fit(templates).transform(query), [[9, -5, -6]]
-    )
+    assert_array_equal(HitTableSimilarity(hits).fit(templates).transform(query), [[9, -5, -6]])
     assert_allclose(
-        HitTableSimilarity(hits, "evalue").fit(templates).transform(query),
-        [[300, -2, -3]],
+        HitTableSimilarity(hits, "evalue").fit(templates).transform(query), [[300, -2, -3]]
     )
     model = make_pipeline(HitTableSimilarity(hits), TemplateRanker("precomputed"))
     with pytest.raises(ValueError, match="match nothing in the hits: 'c'"):
