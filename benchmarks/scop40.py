@@ -17,14 +17,9 @@ def measure(args):
     sizes = np.array([np.bincount(code)[code] for code in codes])
     queries = np.flatnonzero((np.diff(sizes, axis=0) > 0).all(axis=0))
     model = make_protfold_dfg(model=args.model, device=args.device, n_jobs=args.n_jobs)
-    model.set_params(
-        esm__layers=args.layer or "auto",
-        dfg__weights=[1, 4],
-        dfg__n_candidates=500,
-        dfg__temperature=None,
-    )
-    # Each domain is its own class, so no label can enter.
-    model.fit([protein.sequence for protein in data.data], levels[0])
+    model.set_params(dfg__n_candidates=500)
+    # Each domain is its own class, so no label can enter, and the weights are the prior's.
+    model.fit([protein.sequence for protein in data.data], levels[0], dfg__groups=levels[0])
     results = {}
     for batch in gen_batches(len(queries), 1024):
         same = [code[queries[batch], None] == code for code in codes]
@@ -40,10 +35,8 @@ def measure(args):
 
 
 def main():
-    parser = make_parser(__doc__)
-    parser.add_argument("--layer", type=int, help="use this layer alone, which is quicker")
-    args = parser.parse_args()
-    results, odd = cached(lambda: measure(args), "scop40", args.model, args.layer)
+    args = make_parser(__doc__).parse_args()
+    results, odd = cached(lambda: measure(args), "scop40", args.model)
     rows = [
         [name, *np.mean(values, axis=0).round(3), np.array(values)[odd, 2].mean().round(3)]
         for name, values in results.items()

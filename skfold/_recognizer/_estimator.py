@@ -39,7 +39,7 @@ class _Segment(NamedTuple):
 class FoldRecognizer(ClassifierMixin, ProteinEstimator):
     """Recognise folds from bare sequences, with a calibrated confidence.
 
-    ``fit`` trains a ``FoldEncoder`` and keeps the templates of ``make_protfold_dfg``.
+    ``fit`` trains a ``FoldEncoder`` and fuses the lists of ``make_protfold_dfg``.
     It calibrates on a twin that lacks some of the proteins, groups and labels, for
     queries of which 60% are from a known group, 20% from a new group of a known label,
     and 20% have a new label. Needs the ``esm`` extra.

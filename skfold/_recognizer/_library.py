@@ -27,6 +27,8 @@ Arrays = dict[str, np.ndarray]
 
 LISTS = ("pooled", "alignment", "encoder")
 N_CANDIDATES = 400
+# The parameters of MomentPooler, which are part of the file format.
+SUMMARY = {"n_components": 128, "n_waves": 6, "n_covaried": 48}
 
 
 class Scores(NamedTuple):
@@ -93,7 +95,7 @@ class Library:
 
     def summarise(self, proteins: list[Protein]) -> np.ndarray:
         """Return what the encoders read: the proteins' moments, the mean first."""
-        a, pooler = self.arrays, MomentPooler()
+        a, pooler = self.arrays, MomentPooler(**SUMMARY)
         pooler.centres_, pooler.projection_ = a["summary_centres"], a["summary_axes"]
         pooler.mean_, pooler.scale_ = a["summary_mean"], a["summary_scale"]
         pooler.n_pooled_ = len(a["decoy"])

@@ -18,7 +18,7 @@ from skfold._recognizer._calibration import (
     hold_out,
     thin_groups,
 )
-from skfold._recognizer._library import LISTS, N_CANDIDATES, Arrays, Library
+from skfold._recognizer._library import LISTS, N_CANDIDATES, SUMMARY, Arrays, Library
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.neural import FoldEncoder, PooledNetwork
 from skfold.ranking._pooling import TEMPERATURES, learn_fusion
@@ -132,7 +132,7 @@ def _train(
 ) -> Library:
     folds, fold_numbers = np.unique(data.folds, return_inverse=True)
     groups, first, group_numbers = np.unique(data.groups, return_index=True, return_inverse=True)
-    pooler = MomentPooler().fit(data.proteins)
+    pooler = MomentPooler(**SUMMARY).fit(data.proteins)
     summaries = pooler.transform(data.proteins)
     by_fold = _train_head(summaries, data.folds, data, 512, 256, training)
     by_group = _train_head(summaries, data.groups, data, 0, 128, training)

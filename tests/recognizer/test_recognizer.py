@@ -65,12 +65,13 @@ def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
 
 
 def test_file_of_format_version_1_still_opens():
+    # Its networks are narrow, to keep the file small.
     path = Path(__file__).with_name("version1.skfold")
     query = make_folds(3, 3, 2, length=30, random_state=0).data[3]
     rows = FoldRecognizer.load(path).recognize([query], top=2)
     names = ("fold", "template", "confidence", "pooled_score", "alignment_score", "encoder_score")
     assert [row[name] for row in rows for name in names] == pytest.approx(
-        ["f0", "p0_1_1", 0.929, 1.0, 1.0, 1.0, "f1", "p1_2_0", 0.001, 0.223, 0.151, -0.42], abs=0.02
+        ["f0", "p0_1_1", 0.915, 1.0, 1.0, 1.0, "f1", "p1_2_0", 0.003, 0.223, 0.128, 0.016], abs=0.02
     )
 
 
