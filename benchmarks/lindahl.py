@@ -83,7 +83,7 @@ def measure(setting, args):
     ]
     noise = list(np.random.default_rng(0).normal(size=(2, len(X), len(X))))
 
-    prior = {f"list{i}": dfg.prior.get(name, 0) for i, (name, _) in enumerate(dfg.rankers)}
+    prior = {f"list{i}": dfg.prior[name] for i, (name, _) in enumerate(dfg.rankers)}
 
     def run(matrices, cv, prior=prior):
         model = clone(dfg).set_params(rankers="precomputed", prior=prior, n_jobs=None)

@@ -9,7 +9,7 @@ from skfold.recipes import make_sequence_dfg
 data = fetch_lindahl()
 train, test = data.cv[0]
 
-grid = {"top__similarity__vectorizer__n": [1, 2], "alignment__pooling": ["max", "logsumexp"]}
+grid = {"top__similarity__vectorizer__n": [1, 2], "alignment__temperature": [None, 0.5]}
 search = GridSearchCV(make_sequence_dfg(), grid, cv=SuperfamilyKFold())
 search.fit(data.data[train], data.target[train])
 

@@ -9,6 +9,7 @@ from scipy.linalg import eigh
 
 from skfold._protein import Protein
 from skfold._residues import LETTERS, encode
+from skfold._scaling import mean_and_scale
 from skfold._validation import name_of, require
 
 # Enough residues for the leading principal axes, and a second's work.
@@ -44,12 +45,6 @@ def sample_proteins(proteins: Sequence[Protein]) -> list[Protein]:
     return sorted(proteins, key=str)[:: -(-len(proteins) // 2000)]
 
 
-def mean_and_scale(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return what standardises each column; a constant one is left unscaled."""
-    mean, scale = sample.mean(axis=0, dtype=float), sample.std(axis=0, dtype=float)
-    return mean.astype(np.float32), np.where(scale > 0, scale, 1).astype(np.float32)
-
-
 def principal_axes(proteins: Sequence[Protein], n_axes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a centre for each letter's embeddings, and the leading axes of what is left.
 
@@ -79,13 +74,3 @@ def centred(protein: Protein, centres: np.ndarray) -> np.ndarray:
     """Return a protein's residue embeddings, each less its letter's centre."""
     vectors = centres[encode(protein.sequence)]
     return np.subtract(residues(protein, centres.shape[1]), vectors, out=vectors)
-
-
-def unit_on_average(vectors: np.ndarray) -> np.ndarray:
-    """Scale rows alike, so that their mean squared length is one; zeros stay."""
-    return vectors / max(float(np.linalg.norm(vectors)) / len(vectors) ** 0.5, 1e-6)
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Scale rows to unit length; a row of zeros stays."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -16,6 +16,7 @@ ROOT = Path(skfold.__file__).parent
 LAYERS = [
     "_residues",
     "_storage",
+    "_scaling",
     "_protein",
     "_validation",
     "_base",

@@ -39,8 +39,9 @@ class _Segment(NamedTuple):
 class FoldRecognizer(ClassifierMixin, ProteinEstimator):
     """Recognise folds from bare sequences, with a calibrated confidence.
 
-    ``fit`` trains a ``FoldEncoder`` and fuses the lists of ``make_protfold_dfg``.
-    It calibrates on a twin that lacks some of the proteins, groups and labels, for
+    ``fit`` trains a ``FoldEncoder``. A query's mean embedding picks 400 templates, which
+    DFG ranks by alignment and by the encoder, pooling each label's. The weights and the
+    confidence are learned on twins that lack some of the proteins, groups and labels, for
     queries of which 60% are from a known group, 20% from a new group of a known label,
     and 20% have a new label. Needs the ``esm`` extra.
 
@@ -193,6 +194,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             annotator.transform,
             self.templates,
             check_random_state(self.random_state).randint(2**31 - 1),
+            self.n_jobs,
             device=self.device,
             verbose=self.verbose,
         )

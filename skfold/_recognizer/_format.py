@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skfold._recognizer._library import Arrays
+from skfold._recognizer._library import LISTS, SUMMARY, Arrays, count_features
 from skfold._residues import LETTERS
 from skfold._storage import PathLike, replace_when_complete
 
@@ -35,13 +35,13 @@ _PROTOTYPES = {
     "segment_bias": "f segment",
     "segment_prototypes": "f groups segment",
     "decoy": "f pooled",
-    "confidence": "f features",
-    "shares": "f shares",
+    "confidence": "f features",  # the logistic coefficients, then the intercept
+    "shares": "f shares",  # the most confidence, and the runners-up's sharpness and share
 }
 _TEMPLATES = {
     "residue_centres": "f letters width",
     "residue_axes": "f width projected",
-    "fusion": "f fusion",
+    "fusion": "f fusion",  # the weight of each list, then the temperature
     "template_ids": "U templates",
     "template_groups": "i templates",
     "template_bounds": "i bounds",
@@ -86,13 +86,20 @@ def _check(header: dict[str, Any], arrays: Arrays) -> None:
     if header["format"] != "skfold" or not all(isinstance(name, str) for name in names):
         raise ValueError("its header is wrong")
     has_templates = not arrays.keys().isdisjoint(_TEMPLATES)
-    sizes = {"shares": 3, "fusion": 4, "features": 17 if has_templates else 10}
+    sizes = {"shares": 3, "fusion": len(LISTS) + 1, "features": count_features(has_templates) + 1}
     sizes["letters"] = len(LETTERS)
     for name, layout in (_PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES).items():
         (kinds, *axes), array = layout.split(), arrays[name]
         expected = tuple(sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False))
         if array.dtype.kind not in kinds or array.ndim != len(axes) or array.shape != expected:
             raise ValueError(f"{name} has the wrong type or shape")
+    covaried = min(SUMMARY["n_covaried"], sizes["axes"])
+    moments = SUMMARY["n_waves"] * sizes["axes"] + covaried * (covaried + 1) // 2
+    derived = {"summary": sizes["pooled"] + moments}
+    if has_templates:
+        derived |= {"vector": sizes["pooled"] + sizes["output"], "bounds": sizes["templates"] + 1}
+    if any(sizes[axis] != size for axis, size in derived.items()):
+        raise ValueError("its arrays do not fit together")
     for name, axis in (("group_folds", "folds"), ("template_groups", "groups")):
         if name in arrays and set(arrays[name].tolist()) != set(range(sizes[axis])):
             raise ValueError(f"{name} does not match {axis}")

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import erf
 
-from skfold._embeddings import pooled, residues, unit_rows
+from skfold._embeddings import pooled, residues
 from skfold._protein import Protein
 from skfold._recognizer._segments import find_segments
+from skfold._scaling import unit_rows
 from skfold.feature_extraction import MomentPooler
 from skfold.feature_extraction._base import BaseVectorizer
 from skfold.ranking import DFGPageRankReranker, list_scores
@@ -27,8 +28,14 @@ Arrays = dict[str, np.ndarray]
 
 LISTS = ("pooled", "alignment", "encoder")
 N_CANDIDATES = 400
-# The parameters of MomentPooler, which are part of the file format.
+# The scores of each fold that the confidence reads, without and with templates. The first decides.
+VIEWS = {
+    False: ("prototypes", "groups", "folds"),
+    True: ("fused", "pooled", "alignment", "prototypes", "groups", "folds"),
+}
+# The parameters of MomentPooler and of the scorer, which are part of the file format.
 SUMMARY = {"n_components": 128, "n_waves": 6, "n_covaried": 48}
+SCORING: dict[str, Any] = {"n_components": 128, "mean_share": 0.5}
 
 
 class Scores(NamedTuple):
@@ -90,6 +97,11 @@ class Library:
         """The fold of each template or prototype."""
         return self.arrays["group_folds"][self.entry_groups]
 
+    @property
+    def mean_width(self) -> int:
+        """The length of a protein's mean embedding, with which its summary begins."""
+        return len(self.arrays["decoy"])
+
     def _weights(self, *names: str) -> list[np.ndarray]:
         return [self.arrays[name].astype(np.float32) for name in names]
 
@@ -98,7 +110,7 @@ class Library:
         a, pooler = self.arrays, MomentPooler(**SUMMARY)
         pooler.centres_, pooler.projection_ = a["summary_centres"], a["summary_axes"]
         pooler.mean_, pooler.scale_ = a["summary_mean"], a["summary_scale"]
-        pooler.n_pooled_ = len(a["decoy"])
+        pooler.n_pooled_ = self.mean_width
         return pooler.transform(proteins)
 
     def encode(self, summaries: np.ndarray) -> np.ndarray:
@@ -110,7 +122,7 @@ class Library:
 
     def prepare(self, protein: Protein, vector: np.ndarray) -> Protein:
         """Return a query as templates are stored: projected, with the lists' vector."""
-        scorer = EmbeddingScorer()
+        scorer = EmbeddingScorer(**SCORING)
         scorer.centres_ = self.arrays["residue_centres"]
         scorer.projection_ = self.arrays["residue_axes"]
         return Protein(protein.sequence, embedding=scorer.columns(protein), pooled=vector)
@@ -129,11 +141,10 @@ class Library:
     @cached_property
     def ranker(self) -> DFGPageRankReranker:
         """The lists of ``make_protfold_dfg`` under DFG, fitted on the templates."""
-        width = len(self.arrays["decoy"])
         similarities = (
-            VectorSimilarity(_Part(slice(width))),
+            VectorSimilarity(_Part(slice(self.mean_width))),
             AlignmentKernel(_Projected(), normalize="geometric"),
-            VectorSimilarity(_Part(slice(width, None))),
+            VectorSimilarity(_Part(slice(self.mean_width, None))),
         )
         *weights, temperature = self.arrays["fusion"]
         dfg = DFGPageRankReranker(
@@ -161,39 +172,49 @@ class Library:
 
     def score(self, proteins: list[Protein]) -> Scores:
         """Score each fold, and gather the evidence for the best."""
-        a, n_folds = self.arrays, len(self.arrays["folds"])
-        summaries = self.summarise(proteins)
-        means, vectors = summaries[:, : len(a["decoy"])], self.encode(summaries)
+        a, summaries = self.arrays, self.summarise(proteins)
+        means, vectors = summaries[:, : self.mean_width], self.encode(summaries)
         weight, bias, prototypes = self._weights("group_weight", "group_bias", "group_prototypes")
         by_group = unit_rows(summaries @ weight.T + bias) @ prototypes.T
         by_fold = vectors @ a["fold_prototypes"].T
         entries = (by_group + by_fold[:, a["group_folds"]]) / 2
-        views = [best_by_class(s, a["group_folds"], n_folds) for s in (entries, by_group)]
-        views.append(by_fold)
+        views = {
+            "prototypes": best_by_class(entries, a["group_folds"], len(a["folds"])),
+            "groups": best_by_class(by_group, a["group_folds"], len(a["folds"])),
+            "folds": by_fold,
+        }
         lists, queries = {}, []
         if self.has_templates:
             queries = list(map(self.prepare, proteins, np.hstack([means, vectors])))
             lists = list_scores(self.ranker, queries)
-            entries = lists.pop("fused")
-            del lists["mean"]
-            # PageRank's scores shrink as the graph grows; z-scores do not, and a tenth
-            # of one is on the scale of a cosine.
-            shortlist = np.sort(entries, axis=1)[:, -N_CANDIDATES:]
-            entries = entries - shortlist.mean(axis=1, keepdims=True)
-            entries /= 10 * np.maximum(shortlist.std(axis=1, keepdims=True), 1e-12)
-            every = (entries, lists["pooled"], lists["alignment"])
-            views[:0] = [best_by_class(s, self.entry_folds, n_folds) for s in every]
-        scores = views[0]
-        is_best = np.arange(n_folds) == scores.argmax(axis=1, keepdims=True)
+            entries = _like_cosines(lists["fused"])
+            lists = {name: lists[name] for name in LISTS}
+            for name, scores in (lists | {"fused": entries}).items():
+                views[name] = best_by_class(scores, self.entry_folds, len(a["folds"]))
+        names = VIEWS[self.has_templates]
+        scores = views[names[0]]
+        is_best = np.arange(scores.shape[1]) == scores.argmax(axis=1, keepdims=True)
         features = [
             np.log([len(protein) for protein in proteins]),
             unit_rows(means) @ a["decoy"],
             np.log(np.bincount(a["group_folds"]))[scores.argmax(axis=1)],
         ]
-        for view in views:
-            own, rivals = view[is_best], np.where(is_best, -np.inf, view)
+        for name in names:
+            own, rivals = views[name][is_best], np.where(is_best, -np.inf, views[name])
             features += [own, own - rivals.max(axis=1)]
         if self.has_templates:
             # Alignment scores span orders of magnitude.
-            features.append(np.log(np.maximum(views[2][is_best], 0) + 0.01))
+            features.append(np.log(np.maximum(views["alignment"][is_best], 0) + 0.01))
         return Scores(scores, np.column_stack(features), entries, lists, queries)
+
+
+def count_features(has_templates: bool) -> int:
+    """Return the width of ``Scores.features``."""
+    return 3 + 2 * len(VIEWS[has_templates]) + has_templates
+
+
+def _like_cosines(fused: np.ndarray) -> np.ndarray:
+    """Return tenths of a z-score, since PageRank's own scores shrink as the graph grows."""
+    shortlist = np.sort(fused, axis=1)[:, -N_CANDIDATES:]
+    spread = np.maximum(shortlist.std(axis=1, keepdims=True), 1e-12)
+    return (fused - shortlist.mean(axis=1, keepdims=True)) / (10 * spread)

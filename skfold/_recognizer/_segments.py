@@ -7,12 +7,10 @@ import numpy as np
 _STEP = 10
 _MIN_LENGTH, _MAX_LENGTH = 40, 1200
 # What a cut must gain, in residues that match a prototype as a typical domain would at best.
-CUT_COST = 24.0
+_CUT_COST = 24.0
 
 
-def find_segments(
-    vectors: np.ndarray, prototypes: np.ndarray, cut_cost: float = CUT_COST
-) -> list[tuple[int, int]]:
+def find_segments(vectors: np.ndarray, prototypes: np.ndarray) -> list[tuple[int, int]]:
     """Return the (start, stop) of each segment, from ``(length, d)`` residue vectors.
 
     A segment is worth the best dot product of its vectors' sum with a prototype.
@@ -26,7 +24,7 @@ def find_segments(
         sizes = edges[stop] - edges[:stop]
         starts = np.flatnonzero((sizes >= min(_MIN_LENGTH, length)) & (sizes <= _MAX_LENGTH))
         stretches = (sums[stop] - sums[starts]).astype(np.float32)
-        totals = best[starts] + (stretches @ prototypes.T).max(axis=1) - cut_cost
+        totals = best[starts] + (stretches @ prototypes.T).max(axis=1) - _CUT_COST
         best[stop], came_from[stop] = totals.max(), starts[totals.argmax()]
     segments, stop = [], len(edges) - 1
     while stop:

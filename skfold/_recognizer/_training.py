@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skfold._align import Packed
-from skfold._embeddings import mean_and_scale, residues, unit_rows
+from skfold._embeddings import residues
 from skfold._protein import Protein
 from skfold._recognizer._calibration import (
     DECOY,
@@ -18,11 +18,12 @@ from skfold._recognizer._calibration import (
     hold_out,
     thin_groups,
 )
-from skfold._recognizer._library import LISTS, N_CANDIDATES, SUMMARY, Arrays, Library
+from skfold._recognizer._library import LISTS, N_CANDIDATES, SCORING, SUMMARY, Arrays, Library
+from skfold._scaling import mean_and_scale, unit_rows
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.neural import FoldEncoder, PooledNetwork
-from skfold.ranking._pooling import TEMPERATURES, learn_fusion
 from skfold.ranking._shortlist import standardize
+from skfold.ranking._weights import learn_fusion
 from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
 
 # Fewer proteins than this overfit a learned projection.
@@ -52,6 +53,7 @@ def build_library(
     annotate: Callable[[list[str]], list[Protein]],
     templates: bool,
     seed: int,
+    n_jobs: int | None,
     **training: Any,
 ) -> Library:
     """Calibrate on twins that each lack some proteins, then train on them all.
@@ -64,15 +66,21 @@ def build_library(
     shuffled = ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
     decoys = annotate(shuffled)
     fusions, outcomes = [], list[Outcome]()
+    tried = np.zeros((2, len(data.folds)), bool)
     for _ in range(_MAX_ROUNDS):
         held, kinds = hold_out(data.folds, data.groups, 0.1, rng)
         twin = _train(data.take(np.flatnonzero(~held)), decoys, templates, training)
         rows = _balance(np.flatnonzero(held), kinds, data.groups, rng)
         known = data.take(rng.permutation(rows[kinds[rows] < NEW_LABEL])[:400])
         if templates:
+            twin.ranker.n_jobs = n_jobs
             fusions.append(_learn_fusion(twin, known))
             twin.ranker.weights_ = fusions[-1][:-1]
             twin.ranker.temperature_ = fusions[-1][-1]
+        # A protein is evidence only once with its label known, and once with it new.
+        is_new = (kinds == NEW_LABEL).astype(int)
+        rows = rows[~tried[is_new[rows], rows]]
+        tried[is_new[rows], rows] = True
         outcomes += _try_out(twin, data.take(rows).proteins, data.folds[rows], kinds[rows])
         outcomes += _try_out(twin, decoys, np.full(len(decoys), -1), np.full(len(decoys), DECOY))
         del twin
@@ -103,7 +111,7 @@ def _balance(
 ) -> np.ndarray:
     """Cap each kind of query, and the share of it that one held-out group supplies."""
     rows = thin_groups(rng.permutation(rows), kinds, groups)
-    return np.concatenate([rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(3)])
+    return np.concatenate([rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(DECOY)])
 
 
 def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
@@ -117,7 +125,6 @@ def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
         twin.arrays["folds"][twin.entry_folds[candidates]],
         twin.entry_groups[candidates],
         known.folds,
-        TEMPERATURES,
     )
     return _FIRST_FUSION if learned is None else np.append(*learned)
 
@@ -177,6 +184,7 @@ def _pack_templates(data: Labelled, seed: int) -> Arrays:
     proteins = [p.replace(superfamily=g) for p, g in zip(data.proteins, data.groups, strict=True)]
     learned = len(proteins) >= _MIN_FOR_PROJECTION and len(set(data.folds)) < len(proteins) / 2
     scorer = FoldProjectionScorer(random_state=seed) if learned else EmbeddingScorer()
+    scorer.set_params(**SCORING)
     scorer.fit(proteins, data.folds)
     packed = Packed.of(map(scorer.columns, proteins), [len(p) for p in proteins])
     return {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dasum, dnrm2, idamax
 
+from skfold._scaling import min_max
 from skfold._validation import check_number
 
 MAX_ITER = 10_000
@@ -172,10 +173,3 @@ def triadic_closure(
     lists = np.asarray(scores, dtype=float)
     closure = nearest_hits(lists, n_neighbors) @ network.T / n_neighbors
     return (1 - weight) * min_max(lists) + weight * closure
-
-
-def min_max(scores: np.ndarray) -> np.ndarray:
-    """Scale the last axis to [0, 1]. NaN stays, and a constant list becomes 0."""
-    shifted = scores - np.fmin.reduce(scores, axis=-1, keepdims=True)
-    span = np.fmax.reduce(shifted, axis=-1, keepdims=True)
-    return shifted / np.where(span > 0, span, 1)

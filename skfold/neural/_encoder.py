@@ -12,8 +12,8 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, gen_batches
 
 from skfold._crossfit import Training
-from skfold._embeddings import unit_rows
 from skfold._protein import Protein
+from skfold._scaling import unit_rows
 from skfold._validation import (
     Proteins,
     check_choice,

@@ -14,9 +14,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.cluster import KMeans
 
 from skfold._contacts import contact_map, shrink
-from skfold._embeddings import unit_rows
 from skfold._profiles import frequencies, log_odds
 from skfold._protein import Protein
+from skfold._scaling import unit_rows
 from skfold._validation import check_choice, check_number
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 
@@ -136,7 +136,22 @@ class DeepFRNetwork(Network):
         return deepfr(n_components)
 
 
-class ConvLSTMNetwork(Network):
+class _EitherSource(Network):
+    """A network that reads contact maps or profiles."""
+
+    def __init__(self, source: str = "contacts") -> None:
+        self.source = source
+
+    def prepare(self, proteins: list[Protein], seed: int) -> None:
+        """Check the parameters."""
+        check_choice("source", self.source, ("contacts", "profile"))
+
+    def views(self, protein: Protein) -> np.ndarray:
+        """Return the contact map, or windows of the profile."""
+        return _map_views(protein) if self.source == "contacts" else _profile_views(protein)
+
+
+class ConvLSTMNetwork(_EitherSource):
     """DeepSVM-fold: convolutions, then a bidirectional LSTM. The sizes are ours.
 
     Parameters
@@ -154,17 +169,6 @@ class ConvLSTMNetwork(Network):
     (48, 256)
     """
 
-    def __init__(self, source: str = "contacts") -> None:
-        self.source = source
-
-    def prepare(self, proteins: list[Protein], seed: int) -> None:
-        """Check the parameters."""
-        check_choice("source", self.source, ("contacts", "profile"))
-
-    def views(self, protein: Protein) -> np.ndarray:
-        """Return the contact map, or windows of the profile."""
-        return _map_views(protein) if self.source == "contacts" else _profile_views(protein)
-
     def build(self, n_components: int) -> Any:
         """Return the torch module."""
         from skfold.neural._modules import conv_lstm
@@ -172,7 +176,7 @@ class ConvLSTMNetwork(Network):
         return conv_lstm(self.source, n_components)
 
 
-class MotifNetwork(ConvLSTMNetwork):
+class MotifNetwork(_EitherSource):
     """MotifCNN-fold: a convolutional network whose first kernels are fixed motifs.
 
     The motifs are ours: for contacts, the patterns of helices and of parallel and

@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_is_fitted
 from skfold._base import ProteinEstimator
 from skfold._crossfit import Training, check_input
 from skfold._parallel import check_n_jobs, map_chunks
+from skfold._scaling import min_max
 from skfold._validation import Proteins, check_indices, check_number, is_matrix, n_rows
-from skfold.graph._links import min_max
 from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list, unwrap
 from skfold.ranking._shortlist import Shortlist, Source, best_by_class, gather
 

@@ -13,8 +13,8 @@ from skfold._validation import check_choice, check_number
 from skfold.graph import dfg_scores
 from skfold.graph._dfg import CHOICES, MAX_NODES
 from skfold.graph._links import MAX_ITER
-from skfold.ranking._fusion import WeightedReranker
 from skfold.ranking._shortlist import Shortlist
+from skfold.ranking._weighted import WeightedReranker
 
 _OFFSET = 20.0
 
@@ -47,7 +47,8 @@ class DFGPageRankReranker(WeightedReranker):
         gives equal weights.
     prior : dict, default=None
         Weights by list name, toward which learned ones are pulled: firmly with a hundred
-        training proteins, and less with more. A list that it lacks is pulled toward zero.
+        training proteins, and less with more. A list that it lacks is left free.
+        Precomputed lists are named ``"list0"`` and so on.
     temperature : float, "learned" or None, default=None
         Pool each label's candidates by log-sum-exp at this temperature, in standard
         deviations, so that several fair hits can beat one good one. The n candidates of
@@ -56,7 +57,7 @@ class DFGPageRankReranker(WeightedReranker):
         Also lift each label by kernel ridge regression, which discounts templates that
         resemble each other or everything. ``fit`` then scores all pairs of templates, of
         which there may be 5,000. ``"auto"`` does so for up to 500. Where it is used, it
-        takes the place of a learned temperature.
+        takes the place of a learned temperature. Lists that may learn from ``y`` stay out.
     n_candidates : int or None, default=200
         How many templates the graph holds, at most 5,000. The rest follow in the first
         list's order.
@@ -81,6 +82,8 @@ class DFGPageRankReranker(WeightedReranker):
         The weights, summing to one.
     temperature_ : float or None
         The temperature.
+    ridge_ : bool
+        Whether ridge regression is used.
 
     Examples
     --------

@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfold._parallel import map_chunks
 from skfold._validation import Proteins, check_number
-from skfold.ranking._fusion import WeightedReranker
 from skfold.ranking._lists import unwrap
 from skfold.ranking._shortlist import standardize
+from skfold.ranking._weighted import WeightedReranker
 
 
 def find_ranker(estimator: Any, X: Any) -> tuple[Any, Any]:

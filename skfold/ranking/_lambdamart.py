@@ -10,8 +10,8 @@ from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
 from skfold._crossfit import Training
+from skfold._scaling import min_max
 from skfold._validation import check_number
-from skfold.graph._links import min_max
 from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
 from skfold.ranking._shortlist import Shortlist
 

@@ -137,7 +137,14 @@ def _cross_fit(name: str, estimator: Any, training: Training) -> HeldOut:
     @cache
     def copy_without(part: int) -> Any:
         rest = training.subset(np.flatnonzero(training.parts != part))
-        return fit_list(name, estimator, rest)[0]
+        try:
+            return fit_list(name, estimator, rest)[0]
+        except ValueError as error:
+            raise ValueError(
+                f"{name!r} is also fitted without a third of the groups, to learn its worth, "
+                f"and the {len(rest.y)} proteins left are too few: {error} Add groups, or "
+                "train it on other data and freeze it."
+            ) from error
 
     def without_own_part(rows: np.ndarray, templates: np.ndarray | None) -> np.ndarray:
         parts = training.parts

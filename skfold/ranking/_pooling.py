@@ -1,21 +1,10 @@
-"""Pooling a label's templates, and learning how to weigh and pool lists."""
+"""Pooling a label's templates by log-sum-exp."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from skfold.ranking._shortlist import best_by_class
-
-# Temperatures to try, in units of log-odds, and one that is as good as the maximum.
-TEMPERATURES, NO_POOLING = (0.4, 1, 2, 4), (0.1,)
-# Penalties on the weights, and on their distance from a prior.
-_DECAY, _PULL = 0.5, 20
-# Added to the true label's probability, so that hopeless queries do not set the weights.
-_FLOOR = 0.3
 
 
 def group_discounts(groups: np.ndarray, allowed: np.ndarray) -> np.ndarray:
@@ -43,47 +32,3 @@ def lift(
         np.take_along_axis(a, labels, 1) for a in pool(scores, labels, temperature, discounts)[:2]
     )
     return np.subtract(pooled, best, out=np.zeros(best.shape), where=best > -np.inf)
-
-
-def learn_fusion(
-    scores: np.ndarray,
-    labels: np.ndarray,
-    groups: np.ndarray,
-    truth: np.ndarray,
-    temperatures: Sequence[float],
-    prior: np.ndarray | None = None,
-) -> tuple[np.ndarray, float] | None:
-    """Find the weights and temperature that most often give the true label.
-
-    ``scores`` is ``(n_lists, n_queries, n_candidates)``, standardised. The model is a
-    softmax over the labels' pooled sums. No weight is negative, so that of a useless list
-    goes to zero. Their proportions are pulled toward ``prior``, which sums to one, as
-    they do. None means that there was nothing to learn.
-    """
-    useful = ((labels == truth[:, None]) & ~np.isnan(scores[0])).any(axis=1)
-    if not useful.any():
-        return None
-    scores, labels, truth = scores[:, useful], labels[useful], truth[useful]
-    discounts = group_discounts(groups[useful], ~np.isnan(scores[0]))
-    features, queries = np.nan_to_num(scores), np.arange(len(truth))
-    penalty = _DECAY * np.eye(len(scores))
-    if prior is not None:
-        distance = np.eye(len(prior)) - prior[:, None]
-        penalty += _PULL * distance.T @ distance
-
-    def loss(weights: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
-        _, pooled, shares = pool(
-            np.einsum("k,kqc->qc", weights, scores), labels, temperature, discounts
-        )
-        totals = logsumexp(pooled, axis=1, keepdims=True)
-        errors = np.exp(np.take_along_axis(pooled, labels, 1) - totals) - (labels == truth[:, None])
-        chances = np.exp(pooled[queries, truth] - totals[:, 0])
-        errors *= (chances / (chances + _FLOOR))[:, None]
-        value = weights @ penalty @ weights - np.log(chances + _FLOOR).sum()
-        return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights
-
-    start, bounds = np.full(len(scores), 1 / len(scores)), [(0, None)] * len(scores)
-    fits = {t: minimize(loss, start, (t,), jac=True, bounds=bounds, tol=1e-8) for t in temperatures}
-    temperature = min(fits, key=lambda t: fits[t].fun)
-    total = fits[temperature].x.sum()
-    return (fits[temperature].x / total, temperature / total) if total else None

@@ -11,7 +11,7 @@ from skfold.ranking._shortlist import standardize
 _PENALTY = 0.3
 # What the regression counts for, beside a list's own z-scores.
 _WEIGHT = 0.5
-# A constant this large in the kernel acts as an intercept.
+# A constant this large in the kernel makes the shares sum to zero, so size alone earns none.
 _INTERCEPT = 100
 
 
@@ -26,12 +26,13 @@ class TemplateRidge:
     scores : ndarray of shape (n_lists, n_templates, n_templates)
         The templates' scores against each other.
     weights : ndarray of shape (n_lists,)
-        The weights of the lists, once each has unit variance.
+        The weights of the lists, once each has unit variance; their sum is at most one.
     """
 
     def __init__(self, scores: np.ndarray, weights: np.ndarray) -> None:
         others = ~np.eye(scores.shape[1], dtype=bool)
         spreads = scores[:, others].std(axis=1) if others.any() else 0 * weights
+        self.weight = _WEIGHT * weights.sum()
         self.factors = weights / np.where(spreads > 1e-12, spreads, np.inf)
         kernel = np.tensordot(self.factors, scores + scores.swapaxes(1, 2), 1) / 2
         self.means = kernel.mean(axis=0)
@@ -48,9 +49,9 @@ class TemplateRidge:
         for row, members, out in zip(rows, templates, credits, strict=True):
             if (allowed := ~np.isnan(row)).any():
                 row, members = row[allowed], members[allowed]
-                target = (row - row.mean()) / self.unit + _INTERCEPT
+                target = (row - row.mean()) / self.unit
                 system = self.system[np.ix_(members, members)]
                 shares = solve(system, target, assume_a="pos")
                 out[allowed] = np.bincount(labels[members], shares)[labels[members]]
         # Rounded, so that noise in the last digits is not standardised into evidence.
-        return _WEIGHT * standardize(credits.round(9))
+        return self.weight * standardize(credits.round(9))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skfold.graph._links import min_max
+from skfold._scaling import min_max
 
 # Scores a batch of queries against a row of templates each, or against all (None).
 Source = Callable[[np.ndarray | None], np.ndarray]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skfold._crossfit import Training
-from skfold._validation import check_choice, check_number
+from skfold._validation import check_number
 from skfold.ranking._base import BaseRanker
 from skfold.ranking._pooling import lift
 from skfold.ranking._shortlist import Shortlist, standardize
@@ -21,12 +21,10 @@ class TemplateRanker(BaseRanker):
     ----------
     similarity : similarity, ranker or "precomputed", default=None
         Scores the templates; by default ``AlignmentKernel()``.
-    pooling : {"max", "logsumexp"}, default="max"
-        How a fold's templates make its score. With ``"logsumexp"``, each query's scores
-        are standardised, and each template is lifted by as much as its fold's pooled
-        score exceeds the fold's best.
-    temperature : float, default=0.5
-        Of the log-sum-exp, in standard deviations. Near 0 it is the maximum.
+    temperature : float or None, default=None
+        Pool each label's templates by log-sum-exp at this temperature, in standard
+        deviations of the query's scores; 0.5 is a good start. Each template is lifted by
+        as much as its label's pooled score exceeds the label's best.
 
     Attributes
     ----------
@@ -45,11 +43,8 @@ class TemplateRanker(BaseRanker):
     array(['a.1'], dtype='<U3')
     """
 
-    def __init__(
-        self, similarity: Any = None, pooling: str = "max", *, temperature: float = 0.5
-    ) -> None:
+    def __init__(self, similarity: Any = None, *, temperature: float | None = None) -> None:
         self.similarity = similarity
-        self.pooling = pooling
         self.temperature = temperature
 
     def _named_lists(self) -> list[tuple[str, Any]] | str:
@@ -59,13 +54,13 @@ class TemplateRanker(BaseRanker):
         return [("similarity", AlignmentKernel() if default else self.similarity)]
 
     def _check_params(self, training: Training, n_lists: int) -> None:
-        check_choice("pooling", self.pooling, ("max", "logsumexp"))
-        check_number("temperature", self.temperature, 1e-6)
+        if self.temperature is not None:
+            check_number("temperature", self.temperature, 1e-6)
         if n_lists > 1:
             raise ValueError(f"X holds {n_lists} lists: fuse them with a reranker.")
 
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
-        if self.pooling == "max":
+        if self.temperature is None:
             return shortlist.scores[0]
         scores = standardize(shortlist.scores[0])
         return scores + lift(scores, self._labels[shortlist.templates], self.temperature)

@@ -10,11 +10,10 @@ from scipy import sparse
 from sklearn.utils import gen_batches
 
 from skfold._crossfit import Training
-from skfold._embeddings import unit_rows
+from skfold._scaling import min_max, unit_rows
 from skfold._validation import check_choice, check_number
 from skfold.graph import hits, nearest_hits, pagerank, triadic_closure
 from skfold.graph._dfg import CHOICES, MAX_NODES
-from skfold.graph._links import min_max
 from skfold.ranking._base import Examples, MultiListRanker
 from skfold.ranking._shortlist import Shortlist, standardize
 

@@ -26,6 +26,8 @@ from skfold.recipes._common import freeze_if_fitted
 from skfold.recipes._ltr import make_fold_ltr_tcp
 from skfold.similarity import AlignmentKernel, VectorSimilarity
 
+_PRIOR = {"pooled": 0, "alignment": 5, "encoder": 3, "folds": 2}
+
 
 def make_sequence_dfg(*, n_jobs: int | None = None) -> DFGPageRankReranker:
     """Fuse the rankers that need no language model. It takes seconds, and only the core.
@@ -64,7 +66,7 @@ def make_sequence_dfg(*, n_jobs: int | None = None) -> DFGPageRankReranker:
         ("acc", acc()),
     ]
     rankers = [
-        ("alignment", TemplateRanker(AlignmentKernel(), "logsumexp")),
+        ("alignment", TemplateRanker(AlignmentKernel(), temperature=0.5)),
         ("top", TemplateRanker(top())),
         ("acc", TemplateRanker(acc())),
         ("ltr", LambdaMARTRanker(features)),
@@ -127,7 +129,7 @@ def make_protfold_dfg(
         lists["folds"] = VectorSimilarity(FrozenEstimator(folds))
     dfg = DFGPageRankReranker(
         list(lists.items()),
-        prior={"alignment": 5, "encoder": 3, "folds": 2},
+        prior={name: _PRIOR[name] for name in lists},
         temperature="learned",
         ridge="auto",
         n_jobs=n_jobs,

@@ -10,8 +10,9 @@ from sklearn.utils import Tags
 
 from skfold._align import local_alignment
 from skfold._crossfit import Training
-from skfold._embeddings import centred, principal_axes, unit_on_average
+from skfold._embeddings import centred, principal_axes
 from skfold._protein import Protein
+from skfold._scaling import unit_on_average
 from skfold._validation import Proteins, check_number
 from skfold.similarity._scorers import ColumnScorer
 
@@ -27,7 +28,7 @@ class EmbeddingScorer(ColumnScorer):
     ----------
     n_components : int, default=128
         The number of axes. Time and memory grow in proportion.
-    center : float, default=0.5
+    mean_share : float, default=0.5
         The share of a protein's mean vector that is taken from each of its residues,
         so that likeness of the whole does not count again in every cell.
     shift : float, default=0.0
@@ -53,9 +54,11 @@ class EmbeddingScorer(ColumnScorer):
     gaps = (0.25, 0.02)
     method = "sw"
 
-    def __init__(self, n_components: int = 128, center: float = 0.5, shift: float = 0.0) -> None:
+    def __init__(
+        self, n_components: int = 128, mean_share: float = 0.5, shift: float = 0.0
+    ) -> None:
         self.n_components = n_components
-        self.center = center
+        self.mean_share = mean_share
         self.shift = shift
 
     def _fit(self, proteins: list[Protein]) -> None:
@@ -63,7 +66,7 @@ class EmbeddingScorer(ColumnScorer):
 
     def _principal_axes(self, proteins: list[Protein], n_axes: int) -> np.ndarray:
         check_number("n_components", self.n_components, 1, integer=True)
-        check_number("center", self.center, 0, 1)
+        check_number("mean_share", self.mean_share, 0, 1)
         self.centres_, axes = principal_axes(proteins, n_axes)
         return axes
 
@@ -73,7 +76,7 @@ class EmbeddingScorer(ColumnScorer):
 
     def _project(self, embeddings: np.ndarray) -> np.ndarray:
         vectors = embeddings @ self.projection_
-        return unit_on_average(vectors - self.center * vectors.mean(axis=0))
+        return unit_on_average(vectors - self.mean_share * vectors.mean(axis=0))
 
 
 class FoldProjectionScorer(EmbeddingScorer):
@@ -88,7 +91,7 @@ class FoldProjectionScorer(EmbeddingScorer):
     ----------
     n_components : int, default=128
         The number of directions.
-    center : float, default=0.5
+    mean_share : float, default=0.5
         As in ``EmbeddingScorer``.
     shift : float, default=0.0
         Added to every cell.
@@ -115,28 +118,32 @@ class FoldProjectionScorer(EmbeddingScorer):
     (640, 16)
     """
 
+    __metadata_request__fit = {"groups": True}
+
     def __init__(
         self,
         n_components: int = 128,
-        center: float = 0.5,
+        mean_share: float = 0.5,
         shift: float = 0.0,
         *,
         n_pairs: int = 4000,
         random_state: int | None = 0,
     ) -> None:
-        super().__init__(n_components, center, shift)
+        super().__init__(n_components, mean_share, shift)
         self.n_pairs = n_pairs
         self.random_state = random_state
 
-    def fit(self, X: Proteins, y: Any = None) -> Self:
+    def fit(self, X: Proteins, y: Any = None, groups: Any = None) -> Self:
         """Learn the projection.
 
         Parameters
         ----------
         X : list of Protein
-            Proteins with embeddings, and with ``superfamily`` set.
+            Proteins with embeddings.
         y : array-like of shape (n_proteins,)
             Their folds.
+        groups : array-like of shape (n_proteins,), default=None
+            Their superfamilies; by default ``Protein.superfamily``.
 
         Returns
         -------
@@ -145,7 +152,7 @@ class FoldProjectionScorer(EmbeddingScorer):
         """
         check_number("n_pairs", self.n_pairs, 1, integer=True)
         check_number("shift", self.shift)
-        training = Training(X, y, None)
+        training = Training(X, y, groups)
         pairs = _choose_pairs(training, self.n_pairs, self.random_state)
         axes = self._principal_axes(training.X, 5 * self.n_components)
         self.projection_ = axes[:, : self.n_components].copy()

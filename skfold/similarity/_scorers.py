@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfold._base import ProteinEstimator
 from skfold._contacts import local_structure
-from skfold._embeddings import mean_and_scale
 from skfold._profiles import frequencies, log_odds, sofm_marginals
 from skfold._protein import Protein
 from skfold._residues import encode, letter_frequencies, substitution_matrix
+from skfold._scaling import mean_and_scale
 from skfold._validation import Proteins, check_number, check_proteins
 
 

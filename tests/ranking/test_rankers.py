@@ -74,7 +74,7 @@ def precomputed(ranker, lists, y):
 def test_pooling_can_overturn_the_best_template():
     scores, y = np.array([1.0, 0.95, 0.95, 0.95, 0]), list("abbbc")
     assert_array_equal(precomputed(TemplateRanker("precomputed"), [scores], y), scores)
-    pooled = precomputed(TemplateRanker("precomputed", "logsumexp", temperature=0.5), [scores], y)
+    pooled = precomputed(TemplateRanker("precomputed", temperature=0.5), [scores], y)
     assert_allclose(pooled[:2], [zscore(scores)[0], 0.5 * logsumexp(2 * zscore(scores)[1:4])])
     assert pooled[1] > pooled[0]
 

@@ -4,10 +4,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import zscore
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
 
+from skfold.datasets import make_folds
+from skfold.feature_extraction import CompositionVectorizer
 from skfold.metrics import evaluate
+from skfold.neural import FoldEncoder
 from skfold.ranking import DFGPageRankReranker, FusionReranker
+from skfold.similarity import AlignmentKernel, VectorSimilarity
+
+LISTS = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
 
 
 def noisy_list(y, signal, seed):
@@ -15,11 +23,11 @@ def noisy_list(y, signal, seed):
 
 
 def test_ridge_equals_linear_regression_on_the_vectors_behind_the_scores():
-    rng, y = np.random.default_rng(0), np.arange(30) % 5
+    rng, y = np.random.default_rng(0), np.arange(30) % 12 % 5
     templates, queries = rng.normal(size=(30, 50)), rng.normal(size=(4, 50))
     templates -= templates.mean(axis=0)
     alpha = 0.3 * np.mean(np.sum(templates**2, axis=1))
-    credits = Ridge(alpha).fit(templates, y[:, None] == y).predict(queries)
+    credits = queries @ Ridge(alpha).fit(templates, y[:, None] == y).coef_.T
     scores = queries @ templates.T
     expected = zscore(scores, axis=1) + 0.5 * zscore(credits, axis=1)
     # Neither the unit of the scores nor their zero has a say.
@@ -58,7 +66,7 @@ def test_ridge_takes_flat_scores_and_refuses_too_many_templates():
     fusion = FusionReranker("precomputed", ridge=True)
     for y in (["b"], ["a", "b", "b", "c"]):
         scores = np.ones((len(y), len(y)))
-        assert set(fusion.fit(scores, y).predict(scores)) == {"b"}
+        assert_allclose(fusion.fit(scores, y).template_scores(scores), 0)
     with pytest.raises(ValueError, match="limit of 5,000"):
         fusion.fit(np.zeros((5001, 5001), np.int8), np.arange(5001) % 2)
 
@@ -68,7 +76,7 @@ def test_prior_holds_on_little_data_and_loosens_with_more():
     for n in (24, 600):
         y = np.arange(n) % 8
         scores = np.hstack([noisy_list(y, 1, 0), noisy_list(y, 2, 1)])
-        dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "absent": 5})
+        dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "list1": 0})
         weights.append(dfg.fit(scores, y, np.arange(n)).weights_[0])
     unguided = dfg.set_params(prior=None).fit(scores, y, np.arange(n)).weights_[0]
     assert weights[0] - 0.1 > weights[1] > unguided + 0.1
@@ -78,8 +86,42 @@ def test_prior_stands_in_where_nothing_can_be_learned():
     y = np.arange(6)
     dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "list1": 3})
     assert_allclose(dfg.fit(np.hstack([np.eye(6)] * 2), y, y).weights_, [0.25, 0.75])
-    with pytest.raises(ValueError, match="prior"):
-        dfg.set_params(prior=[1, 3]).fit(np.hstack([np.eye(6)] * 2), y, y)
+    for prior in ([1, 3], {"lsit0": 1}, {"list0": -1}):
+        with pytest.raises(ValueError, match="prior"):
+            dfg.set_params(prior=prior).fit(np.hstack([np.eye(6)] * 2), y, y)
+
+
+def test_list_that_the_prior_lacks_is_free():
+    y = np.arange(80) % 8
+    scores = np.hstack([noisy_list(y, signal, seed) for seed, signal in enumerate([1, 1, 3])])
+    dfg = DFGPageRankReranker("precomputed", prior={"list0": 1, "list1": 0})
+    first, second, free = dfg.fit(scores, y, np.arange(80)).weights_
+    assert free > first > 3 * second
+
+
+@pytest.mark.parametrize("options", [{"ridge": True}, {"temperature": "learned"}])
+@pytest.mark.parametrize("weights", ["learned", None])
+def test_small_label_is_not_outvoted_by_a_large_one(options, weights):
+    data = make_folds(2, 4, 12, length=45, random_state=0)
+    train, queries = [*range(0, 48, 4), 48, 49, 50], data.data[51:60]
+    dfg = DFGPageRankReranker(LISTS, weights=weights, **options)
+    assert set(dfg.fit(data.data[train], data.target[train]).predict(queries)) == {"f1"}
+
+
+def test_ridge_leaves_out_a_list_that_has_seen_the_labels():
+    data = make_folds(random_state=0)
+    seen = VectorSimilarity(make_pipeline(CompositionVectorizer(), LinearDiscriminantAnalysis()))
+    with_ridge, without = (
+        FusionReranker([("lda", seen)], ridge=ridge).fit(data.data, data.target)
+        for ridge in (True, False)
+    )
+    assert_allclose(with_ridge.template_scores(data.data), without.template_scores(data.data))
+
+
+def test_too_little_to_cross_fit_says_so(folds, annotated):
+    dfg = DFGPageRankReranker([*LISTS, ("net", VectorSimilarity(FoldEncoder(n_epochs=1)))])
+    with pytest.raises(ValueError, match="'net' is also fitted without a third"):
+        dfg.fit(annotated[:10], folds.target[:10])
 
 
 def test_reranker_pools_a_group_as_the_root_of_its_size():

@@ -33,6 +33,13 @@ def test_known_is_confident_and_nonsense_is_not(recognizer):
     assert sum(row["call"] == "confident" for row in recognizer.recognize(nonsense)) <= 1
 
 
+def test_small_library_claims_no_more_than_its_proteins_can_prove():
+    X, y = DATA.data[[0, 1, 2, 16, 17, 18]], DATA.target[[0, 1, 2, 16, 17, 18]]
+    with pytest.warns(UserWarning, match="confidence is rough"):
+        recognizer = FoldRecognizer(MODEL, templates=False).fit(X, y)
+    assert recognizer.predict_confidence(X).max() <= 7 / 8
+
+
 def test_probabilities(recognizer):
     X = DATA.data[:8]
     assert_allclose(recognizer.predict_proba(X).sum(axis=1), 1)
@@ -87,6 +94,7 @@ def test_bad_files_are_refused_and_run_no_code():
         ({"header": later}, "version 2.*Upgrade"),
         ({"folds": np.array([Trap()])}, "damaged"),
         ({"decoy": arrays["decoy"][None]}, "decoy"),
+        ({"summary_axes": arrays["summary_axes"][:, :5]}, "fit together"),
         ({"group_folds": arrays["group_folds"] + 1}, "group_folds"),
     ]:
         np.savez("bad.npz", **arrays | changes)

@@ -1,0 +1,73 @@
+"""Learning how to weigh lists, and how much to pool a label's templates."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from skfold.ranking._pooling import group_discounts, pool
+
+# Temperatures to try, in units of log-odds, and one that is as good as the maximum.
+_TEMPERATURES, _NO_POOLING = (0.4, 1, 2, 4), (0.1,)
+# In standard deviations. Beyond it a label would win by its size alone.
+_MAX_TEMPERATURE = 1.5
+# Penalties on the weights, and on their distance from a prior.
+_DECAY, _PULL = 0.5, 20
+# Added to the true label's probability, so that hopeless queries do not set the weights.
+_FLOOR = 0.3
+
+
+def learn_fusion(
+    scores: np.ndarray,
+    labels: np.ndarray,
+    groups: np.ndarray,
+    truth: np.ndarray,
+    *,
+    pools: bool = True,
+    prior: np.ndarray | None = None,
+) -> tuple[np.ndarray, float] | None:
+    """Find the weights and temperature that most often give the true label.
+
+    ``scores`` is ``(n_lists, n_queries, n_candidates)``, standardised. The model is a
+    softmax over the labels' pooled sums. No weight is negative, so that of a useless list
+    goes to zero. The weights sum to one; None means that there was nothing to learn.
+    """
+    useful = ((labels == truth[:, None]) & ~np.isnan(scores[0])).any(axis=1)
+    if not useful.any():
+        return None
+    scores, labels, truth = scores[:, useful], labels[useful], truth[useful]
+    discounts = group_discounts(groups[useful], ~np.isnan(scores[0]))
+    features, queries = np.nan_to_num(scores), np.arange(len(truth))
+    penalty = _DECAY * np.eye(len(scores)) + (0 if prior is None else _pull(prior))
+
+    def loss(weights: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
+        sums = np.einsum("k,kqc->qc", weights, scores)
+        _, pooled, shares = pool(sums, labels, temperature, discounts)
+        totals = logsumexp(pooled, axis=1, keepdims=True)
+        errors = np.exp(np.take_along_axis(pooled, labels, 1) - totals) - (labels == truth[:, None])
+        chances = np.exp(pooled[queries, truth] - totals[:, 0])
+        errors *= (chances / (chances + _FLOOR))[:, None]
+        value = weights @ penalty @ weights - np.log(chances + _FLOOR).sum()
+        return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights
+
+    # If the queries all have one label, pooling would only learn to name that label.
+    pools = pools and len(np.unique(truth)) > 1
+    start, bounds = np.full(len(scores), 1 / len(scores)), [(0, None)] * len(scores)
+    fits = {
+        t: minimize(loss, start, (t,), jac=True, bounds=bounds, tol=1e-8)
+        for t in (_TEMPERATURES if pools else _NO_POOLING)
+    }
+    best = min(fits, key=lambda t: fits[t].fun)
+    if not (total := fits[best].x.sum()):
+        return None
+    return fits[best].x / total, min(best / total, _MAX_TEMPERATURE if pools else best)
+
+
+def _pull(prior: np.ndarray) -> np.ndarray:
+    """Return the penalty on weights that are out of proportion to a prior; NaN is free."""
+    named, shares = ~np.isnan(prior), np.nan_to_num(prior)
+    if not shares.any():
+        return _PULL * np.diag(named)
+    distance = np.diag(named) - np.outer(shares / shares.sum(), named)
+    return _PULL * distance.T @ distance
