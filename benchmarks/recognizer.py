@@ -1,5 +1,6 @@
 """Accuracy and calibration of FoldRecognizer, on twins trained without the queries."""
 
+from collections import Counter
 from functools import cache, partial
 
 import numpy as np
@@ -116,6 +117,8 @@ def summarise(result, keep):
     right = result.right[kept]
     confidence = result.confidence[kept]
     kinds = split.kinds[kept]
+    left = Counter(split.data.groups[split.train])
+    relatives = np.array([left[group] for group in split.data.groups[split.rows[kept]]])
     sure, column = confidence >= FoldRecognizer().threshold, {}
     for kind, name in enumerate(KINDS):
         mine = kinds == kind
@@ -123,6 +126,11 @@ def summarise(result, keep):
         shares = " / ".join(percent(values[mine].mean()) for values in (right, sure))
         column[f"{name}: top-1 % / confident % / ECE (n)"] = (
             f"{shares} / {error:.3f} ({mine.sum()})"
+        )
+    for name, mine in (("1 or 2", relatives < 3), ("10 or more", relatives >= 10)):
+        hits = right[mine & (kinds == 3)]
+        column[f"those with {name} relatives left: top-1 % (n)"] = (
+            f"{percent(hits.mean())} ({len(hits)})"
         )
     right, confidence, sure, weights = (
         *(v[kinds < 3] for v in (right, confidence, sure)),
