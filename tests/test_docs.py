@@ -28,7 +28,12 @@ def test_code_in_page(page):
             exec(code, names)
         else:
             example = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
-            assert not doctest.DocTestRunner().run(example).failed
+            try:
+                doctest.DebugRunner().run(example)
+            except doctest.UnexpectedException as error:
+                raise error.exc_info[1] from None  # It may be a skip.
+            except doctest.DocTestFailure as error:
+                pytest.fail(f"{error.example.source} gave {error.got}")
 
 
 @pytest.mark.parametrize(
