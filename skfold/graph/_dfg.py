@@ -162,8 +162,8 @@ def dfg_scores(
     start : {"uniform", "mean"}, default="uniform"
         Iterate from equal scores, or from the mean list.
     link : {"pagerank", "hits", "tcp"}, default="pagerank"
-        The link analysis. Triadic closure takes the mean list as the query's, and the
-        edges into a template as that template's hits.
+        The link analysis. Triadic closure takes the mean list as the query's, and as
+        a template's hits the five that its edges diverge least from.
     max_iter : int, default=10000
         The most iterations.
 
@@ -184,8 +184,10 @@ def dfg_scores(
     graph = fusion_graph(scores, closure, weights=weights, edges=edges)
     mean = check_weights(weights, len(scores)) @ [normalize_list(row) for row in scores]
     if link == "tcp":
-        np.fill_diagonal(graph, 0)
-        fused = triadic_closure(mean[None], nearest_hits(graph.T, 5), 5)[0]
+        divergence = graph + graph.T
+        np.fill_diagonal(divergence, 0)
+        hits_of = nearest_hits(np.where(divergence > 0, -divergence, np.nan), 5)
+        fused = triadic_closure(mean[None], hits_of, 5)[0]
     else:
         analyse = pagerank if link == "pagerank" else hits
         fused = analyse(graph, start=mean if start == "mean" else None, max_iter=max_iter)

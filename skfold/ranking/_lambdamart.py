@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from skfold._crossfit import Training
 from skfold._scaling import min_max
-from skfold._validation import check_number
+from skfold._validation import check_choice, check_number
 from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
 from skfold.ranking._shortlist import Shortlist
 
@@ -46,6 +46,8 @@ class LambdaMARTRanker(MultiListRanker):
         The most leaves in a tree.
     min_child_samples : int, default=20
         The fewest pairs in a leaf.
+    monotonic : bool, default=False
+        Never let a higher score lower a template, which guards against weak features.
     max_queries : int, default=2000
         The most training queries. Groups take turns to supply them.
     n_jobs : int, default=None
@@ -90,6 +92,7 @@ class LambdaMARTRanker(MultiListRanker):
         learning_rate: float = 0.05,
         num_leaves: int = 7,
         min_child_samples: int = 20,
+        monotonic: bool = False,
         max_queries: int = 2000,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -100,6 +103,7 @@ class LambdaMARTRanker(MultiListRanker):
         self.learning_rate = learning_rate
         self.num_leaves = num_leaves
         self.min_child_samples = min_child_samples
+        self.monotonic = monotonic
         self.max_queries = max_queries
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -108,6 +112,7 @@ class LambdaMARTRanker(MultiListRanker):
         super()._check_params(training, n_lists)
         for name in ("n_estimators", "min_child_samples", "max_queries"):
             check_number(name, getattr(self, name), 1, integer=True)
+        check_choice("monotonic", self.monotonic, (True, False))
         check_number("num_leaves", self.num_leaves, 2, integer=True)
         check_number("learning_rate", self.learning_rate, 1e-9)
         size = self._check_size(training, _MAX_ROWS)
@@ -175,6 +180,8 @@ class LambdaMARTRanker(MultiListRanker):
             "force_col_wise": True,
             "verbose": -1,
         }
+        if self.monotonic:
+            params["monotone_constraints"] = [1] * features.shape[2]
         data = lightgbm.Dataset(
             table[:, 1:].copy(), table[:, 0].copy(), group=list(map(len, blocks))
         )

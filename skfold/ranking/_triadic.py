@@ -30,9 +30,9 @@ class TriadicClosureReranker(MultiListRanker):
     ----------
     rankers : list of (str, estimator) or "precomputed"
         Named rankers or similarities. Several are averaged.
-    n_neighbors : int, default=5
+    n_neighbors : int, default=20
         The number of best hits.
-    weight : float, default=0.3
+    weight : float, default=0.1
         The share of the network's term ``c``.
     link : {"tcp", "pagerank", "hits"}, default="tcp"
         What gives ``c``. PageRank and HITS run on the same network, with each
@@ -68,9 +68,9 @@ class TriadicClosureReranker(MultiListRanker):
     def __init__(
         self,
         rankers: list[tuple[str, Any]] | str,
-        n_neighbors: int = 5,
+        n_neighbors: int = 20,
         *,
-        weight: float = 0.3,
+        weight: float = 0.1,
         link: str = "tcp",
         include_queries: bool = False,
         n_candidates: int | None = 200,

@@ -95,7 +95,8 @@ def make_fold_ltr_tcp(
     if encoder is not None:
         features.append(("encoder", VectorSimilarity(freeze_if_fitted(encoder))))
     profiles = ESMAnnotator(profile_model, None, profile=True, contacts=True, device=device)
-    tcp = TriadicClosureReranker([("ltr", LambdaMARTRanker(features))], n_jobs=n_jobs)
+    ltr = LambdaMARTRanker(features, num_leaves=3, monotonic=True)
+    tcp = TriadicClosureReranker([("ltr", ltr)], n_jobs=n_jobs)
     return Pipeline(
         [("esm", ESMAnnotator(model, device=device)), ("profiles", profiles), ("tcp", tcp)]
     )

@@ -116,3 +116,12 @@ def test_triadic_closure_equals_the_literal_definition():
 def test_bad_input(options, cause):
     with pytest.raises(ValueError, match=cause):
         dfg_scores(**{"lists": [[1, 2]], **options})
+
+
+@pytest.mark.parametrize("closure", ["per_list", "merged"])
+def test_triadic_closure_keeps_a_clear_winner(closure):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        lists = 20 + rng.normal(size=40) + rng.normal(size=(3, 40)) / 2
+        lists[:, 7] = lists.max() + 2
+        assert dfg_scores(lists, closure, link="tcp").argmax() == 7

@@ -229,3 +229,13 @@ def test_list_of_ties_neither_follows_the_order_nor_is_learned_in_silence():
             model.fit(HARD.data[::step], HARD.target[::step]).predict(HARD.data) for step in (1, -1)
         ]
     assert_array_equal(*predicted)
+
+
+def test_monotonic_trees_never_punish_a_higher_score():
+    lists, sweep = [*LISTS, ("noise", Noise())], np.linspace(0, 1, 30)
+    rows = np.column_stack([np.full(30, 0.5), np.full(30, 0.6), sweep])
+    free, bound = (
+        LambdaMARTRanker(lists, monotonic=monotonic).fit(HARD.data, HARD.target).booster_
+        for monotonic in (False, True)
+    )
+    assert np.diff(free.predict(rows)).min() < 0 <= np.diff(bound.predict(rows)).min()
