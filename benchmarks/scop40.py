@@ -17,7 +17,7 @@ def measure(args):
     sizes = np.array([np.bincount(code)[code] for code in codes])
     queries = np.flatnonzero((np.diff(sizes, axis=0) > 0).all(axis=0))
     model = make_protfold_dfg(model=args.model, device=args.device, n_jobs=args.n_jobs)
-    model.set_params(dfg__n_candidates=500)
+    model.set_params(esm__layers=args.layer or "auto", dfg__n_candidates=500)
     # Each domain is its own class, so no label can enter, and the weights are the prior's.
     model.fit([protein.sequence for protein in data.data], levels[0], dfg__groups=levels[0])
     results = {}
@@ -35,8 +35,10 @@ def measure(args):
 
 
 def main():
-    args = make_parser(__doc__).parse_args()
-    results, odd = cached(lambda: measure(args), "scop40", args.model)
+    parser = make_parser(__doc__)
+    parser.add_argument("--layer", type=int, help="use this layer alone, which is quicker")
+    args = parser.parse_args()
+    results, odd = cached(lambda: measure(args), "scop40", args.model, args.layer)
     rows = [
         [name, *np.mean(values, axis=0).round(3), np.array(values)[odd, 2].mean().round(3)]
         for name, values in results.items()
