@@ -28,11 +28,11 @@ def on_lindahl(args):
         result = evaluate(estimator, points, data.target, groups=data.groups, cv=data.cv)
         return with_interval(result["fused"].hits[1], data.groups[result["fused"].queries])
 
-    return [
-        [name, top1(ranker, name, 0), top1(ranker, name), top1(svm, name), published]
-        for name in NETWORKS
-        for published in [PUBLISHED[name.partition("_")[0]]]
-    ]
+    rows = []
+    for name in NETWORKS:
+        published = PUBLISHED[name.partition("_")[0]]
+        rows.append([name, top1(ranker, name, 0), top1(ranker, name), top1(svm, name), published])
+    return rows
 
 
 def added_to_best_pipeline(args):

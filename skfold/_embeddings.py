@@ -40,9 +40,9 @@ def _check_width(array: np.ndarray, width: int | None, protein: Protein) -> np.n
     return array
 
 
-def sample_proteins(proteins: Sequence[Protein]) -> list[Protein]:
-    """Return up to 2,000 proteins, evenly spaced, whatever order they came in."""
-    return sorted(proteins, key=str)[:: -(-len(proteins) // 2000)]
+def sample_proteins(proteins: Sequence[Protein], size: int = 2000) -> list[Protein]:
+    """Return up to ``size`` proteins, evenly spaced, whatever order they came in."""
+    return sorted(proteins, key=str)[:: -(-len(proteins) // size)]
 
 
 def principal_axes(proteins: Sequence[Protein], n_axes: int) -> tuple[np.ndarray, np.ndarray]:

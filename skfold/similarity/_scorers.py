@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfold._base import ProteinEstimator
 from skfold._contacts import local_structure
+from skfold._embeddings import sample_proteins
 from skfold._profiles import frequencies, log_odds, sofm_marginals
 from skfold._protein import Protein
 from skfold._residues import encode, letter_frequencies, substitution_matrix
@@ -269,7 +270,7 @@ class ContactScorer(ColumnScorer):
     method = "sw"
 
     def _fit(self, proteins: list[Protein]) -> None:
-        sample = sorted(proteins, key=str)[:: -(-len(proteins) // 200)]
+        sample = sample_proteins(proteins, 200)
         self.mean_, self.scale_ = mean_and_scale(np.vstack([local_structure(p) for p in sample]))
 
     def columns(self, protein: Protein) -> np.ndarray:
