@@ -32,19 +32,15 @@ SCORINGS = ["pam250", "profile", "sofm", "embedding", SequenceProfileScorer(), C
 def test_kernel_is_symmetric_and_agrees_with_its_shortlists_and_alignments(annotated, scoring):
     kernel = AlignmentKernel(scoring, "sw", normalize=None).fit(annotated)
     scores = kernel.transform(annotated)
-    assert_allclose(scores, scores.T, rtol=1e-5)
+    # Columns may be kept in half precision, where the BLAS threads decide the last bit.
+    rtol = 1e-3 if kernel.scorer_.columns(annotated[0]).dtype == np.float16 else 1e-5
+    assert_allclose(scores, scores.T, rtol=rtol)
     indices = np.random.default_rng(0).integers(len(annotated), size=(len(annotated), 5))
-    assert_allclose(
-        kernel.score_candidates(annotated, indices),
-        np.take_along_axis(scores, indices, 1),
-        rtol=1e-5,
-    )
+    expected = np.take_along_axis(scores, indices, 1)
+    assert_allclose(kernel.score_candidates(annotated, indices), expected, rtol=rtol)
     alignment = kernel.align(annotated[0], annotated[5])
-    assert_allclose(
-        [alignment.score, slow_smith_waterman(alignment.cells, *kernel.gaps_)],
-        scores[0, 5],
-        rtol=1e-5,
-    )
+    assert_allclose(alignment.score, scores[0, 5], rtol=rtol)
+    assert_allclose(alignment.score, slow_smith_waterman(alignment.cells, *kernel.gaps_), rtol=1e-5)
 
 
 def test_profile_and_sofm_cells_equal_the_literal_sums():
