@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
+from sklearn.metrics.pairwise import cosine_similarity
 
 from benchmarks._common import (
     all_pairs,
@@ -19,9 +19,10 @@ from skfold.annotate import ESMAnnotator
 from skfold.datasets import fetch_lindahl, fetch_scope
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
-from skfold.neural import FoldEncoder
+from skfold.ranking import LibraryEncoder
 from skfold.recipes import make_protfold_dfg
-from skfold.similarity import AlignmentKernel, FoldProjectionScorer
+from skfold.recipes._common import freeze_if_fitted
+from skfold.similarity import AlignmentKernel
 
 SETTINGS = ("none", "superfamily-excluded", "sequence-filtered")
 
@@ -33,11 +34,13 @@ def make_reranker(setting, args):
         scope, (by_sequence, by_superfamily, _) = fetch_scope(), lindahl_relatives()
         keep = ~by_sequence if setting == "sequence-filtered" else ~(by_sequence | by_superfamily)
         X = ESMAnnotator(args.model, device=args.device).fit_transform(scope.data[keep])
-        return [part.fit(X, scope.target[keep]) for part in (FoldEncoder(), FoldProjectionScorer())]
+        return LibraryEncoder().fit(X, scope.target[keep])
 
-    encoder, scorer = (
-        (None, "embedding") if setting == "none" else cached(train, "parts", setting, args.model)
-    )
+    encoder, scorer = None, "embedding"
+    if setting != "none":
+        encoder = cached(train, "library", setting, args.model)
+        encoder.ranker_.n_jobs = args.n_jobs
+        scorer = encoder.ranker_.named_lists_.alignment.scorer_
     return make_protfold_dfg(encoder, scoring=scorer, n_jobs=args.n_jobs)["dfg"]
 
 
@@ -45,13 +48,13 @@ def score_once(dfg, X, never_queries, n_jobs):
     """Return each list's scores of all pairs. What needs no label is fitted on non-queries."""
     matrices = []
     for _, similarity in clone(dfg).rankers:
-        name, part = clone(similarity).fit(X[never_queries])._learned_part()
-        similarity.set_params(
-            **{name: part if isinstance(part, FrozenEstimator) else FrozenEstimator(part)}
-        )
         if isinstance(similarity, AlignmentKernel):
-            similarity.set_params(n_jobs=n_jobs)
-        matrices.append(all_pairs(similarity, X))
+            scorer = clone(similarity).fit(X[never_queries]).scorer_
+            similarity.set_params(scoring=freeze_if_fitted(scorer), n_jobs=n_jobs)
+            matrices.append(all_pairs(similarity, X))
+        else:
+            vectors = similarity.vectorizer.fit(X[never_queries], None).transform(X)
+            matrices.append(cosine_similarity(vectors))
     return matrices
 
 

@@ -35,6 +35,7 @@ NEED_ANNOTATION = (
     "Contact",
     "FoldProjection",
     "FoldEncoder",
+    "LibraryEncoder",
     "PooledNetwork",
     "DeepFR",
     "ConvLSTM",

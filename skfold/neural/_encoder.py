@@ -7,21 +7,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, gen_batches
 
 from skfold._crossfit import Training
 from skfold._protein import Protein
 from skfold._scaling import unit_rows
-from skfold._validation import (
-    Proteins,
-    check_choice,
-    check_device,
-    check_number,
-    check_proteins,
-    require_extra,
-)
+from skfold._validation import Proteins, check_device, check_number, check_proteins, require_extra
 from skfold.feature_extraction._base import VectorizerMixin
 from skfold.neural._networks import Network, PooledNetwork
 
@@ -42,10 +34,7 @@ class FoldEncoder(VectorizerMixin):
     network : network, default=None
         The architecture and its input; by default ``PooledNetwork()``.
     n_components : int, default=256
-        The width of the last layer.
-    output : {"vector", "folds"}, default="vector"
-        Give the last layer, or the square roots of the training folds' probabilities.
-        Both have unit length. The second is better if the proteins' folds were seen.
+        The width of the last layer, which is scaled to unit length.
     n_epochs : int, default=None
         The passes over the data; by default the network's own. 0 leaves it untrained.
     margin : float, default=0.2
@@ -87,7 +76,6 @@ class FoldEncoder(VectorizerMixin):
         network: Network | None = None,
         n_components: int = 256,
         *,
-        output: str = "vector",
         n_epochs: int | None = None,
         margin: float = 0.2,
         device: str = "cpu",
@@ -96,7 +84,6 @@ class FoldEncoder(VectorizerMixin):
     ) -> None:
         self.network = network
         self.n_components = n_components
-        self.output = output
         self.n_epochs = n_epochs
         self.margin = margin
         self.device = device
@@ -121,7 +108,6 @@ class FoldEncoder(VectorizerMixin):
             The fitted encoder.
         """
         require_extra("esm", "FoldEncoder", "torch")
-        check_choice("output", self.output, ("vector", "folds"))
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("n_epochs", self.n_epochs or 0, 0, integer=True)
         check_number("margin", self.margin, 0, 1)
@@ -195,15 +181,9 @@ class FoldEncoder(VectorizerMixin):
                 outputs = module(torch.from_numpy(np.concatenate(views)).to(self.device).float())
             starts = np.cumsum([0, *map(len, views[:-1])])
             blocks.append(np.add.reduceat(outputs.cpu().numpy(), starts))
-        vectors = unit_rows(np.concatenate(blocks))
-        if self.output == "vector":
-            return vectors
-        # Sharper than in training, where the margin held the true fold back.
-        return np.sqrt(softmax(2 * _SCALE * vectors @ self.prototypes_.T, axis=1))
+        return unit_rows(np.concatenate(blocks))
 
     def _names(self) -> list[str]:
-        if self.output == "folds":
-            return [str(label) for label in self.classes_]
         return [f"encoder{i}" for i in range(self.prototypes_.shape[1])]
 
     def __sklearn_tags__(self) -> Tags:

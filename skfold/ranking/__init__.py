@@ -4,6 +4,7 @@ from skfold.ranking._dfg import DFGPageRankReranker
 from skfold.ranking._functions import list_scores, rank, template_scores
 from skfold.ranking._fusion import FusionReranker
 from skfold.ranking._lambdamart import LambdaMARTRanker
+from skfold.ranking._library_encoder import LibraryEncoder
 from skfold.ranking._template import TemplateRanker
 from skfold.ranking._triadic import TriadicClosureReranker
 
@@ -11,6 +12,7 @@ __all__ = [
     "DFGPageRankReranker",
     "FusionReranker",
     "LambdaMARTRanker",
+    "LibraryEncoder",
     "TemplateRanker",
     "TriadicClosureReranker",
     "list_scores",

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -26,7 +24,7 @@ from skfold.recipes._common import freeze_if_fitted
 from skfold.recipes._ltr import make_fold_ltr_tcp
 from skfold.similarity import AlignmentKernel, VectorSimilarity
 
-_PRIOR = {"pooled": 0, "alignment": 5, "encoder": 3, "folds": 2}
+_PRIOR = {"pooled": 0, "alignment": 5, "encoder": 5}
 
 
 def make_sequence_dfg(*, n_jobs: int | None = None) -> DFGPageRankReranker:
@@ -91,9 +89,9 @@ def make_protfold_dfg(
     Parameters
     ----------
     encoder : transformer, default=None
-        A ``FoldEncoder``, whose cosine joins the lists. An unfitted one trains on the
-        templates. One that is fitted or frozen stays so, and adds one more list: the
-        likeness of two proteins' probabilities over its training folds.
+        A vectorizer whose cosine joins the lists: a ``LibraryEncoder``, which is the most
+        accurate, or a ``FoldEncoder``, which is far smaller. One that is fitted on outside
+        data is frozen. An unfitted one trains on the templates.
     scoring : "embedding" or ColumnScorer, default="embedding"
         The alignment's scorer, such as a fitted ``FoldProjectionScorer``.
     model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
@@ -122,11 +120,7 @@ def make_protfold_dfg(
         "alignment": AlignmentKernel(freeze_if_fitted(scoring), normalize="geometric"),
     }
     if encoder is not None:
-        encoder = freeze_if_fitted(encoder)
-        lists["encoder"] = VectorSimilarity(encoder)
-    if isinstance(encoder, FrozenEstimator) and isinstance(encoder.estimator, FoldEncoder):
-        folds = copy.copy(encoder.estimator).set_params(output="folds")
-        lists["folds"] = VectorSimilarity(FrozenEstimator(folds))
+        lists["encoder"] = VectorSimilarity(freeze_if_fitted(encoder))
     dfg = DFGPageRankReranker(
         list(lists.items()),
         prior={name: _PRIOR[name] for name in lists},

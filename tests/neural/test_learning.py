@@ -30,13 +30,9 @@ def test_training_brings_proteins_to_their_own_prototype(folds, annotated, netwo
         for p, fold in zip(annotated, folds.target, strict=True)
     ]
     X = [p.replace(contacts=c + c.T) for p, c in zip(annotated, strand, strict=True)]
-    encoder = FoldEncoder(network, output="folds", n_epochs=12).fit(X, folds.target)
-    assert (
-        np.mean(
-            encoder.get_feature_names_out()[encoder.transform(X).argmax(axis=1)] == folds.target
-        )
-        > 0.9
-    )
+    encoder = FoldEncoder(network, n_epochs=12).fit(X, folds.target)
+    nearest = (encoder.transform(X) @ encoder.prototypes_.T).argmax(axis=1)
+    assert np.mean(encoder.classes_[nearest] == folds.target) > 0.9
 
 
 def test_motifs_stay_fixed_and_long_profiles_are_read_to_the_end(folds):

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from skfold.metrics import evaluate
 from skfold.neural import FoldEncoder
-from skfold.ranking import template_scores
+from skfold.ranking import LibraryEncoder, template_scores
 from skfold.recipes import make_protfold_dfg, make_sequence_dfg
 from tests.helpers import MODEL
 
@@ -32,8 +32,9 @@ def test_shuffled_labels_give_chance_and_hidden_names_change_nothing(halves, enc
     assert shuffled < chance + 0.07 < honest - 0.25
 
 
-def test_fitted_encoder_is_frozen(folds, annotated):
-    encoder = FoldEncoder().fit(annotated, folds.target)
+@pytest.mark.parametrize("kind", [FoldEncoder, LibraryEncoder])
+def test_fitted_encoder_is_frozen(folds, annotated, kind):
+    encoder = kind().fit(annotated, folds.target)
     model = make_protfold_dfg(encoder, model=MODEL).fit(folds.data[:16], folds.target[:16])
     assert model["dfg"].named_lists_.encoder.vectorizer_.estimator is encoder
 

@@ -1,0 +1,128 @@
+"""A search of outside templates, as a vectorizer."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.utils import Tags
+
+from skfold._crossfit import Training, fit_with_groups
+from skfold._parallel import check_n_jobs
+from skfold._protein import Protein
+from skfold._validation import Proteins, check_number, check_proteins
+from skfold.feature_extraction import EmbeddingPooler
+from skfold.feature_extraction._base import VectorizerMixin
+from skfold.neural import FoldEncoder
+from skfold.ranking._fusion import FusionReranker
+from skfold.similarity import AlignmentKernel, FoldProjectionScorer, VectorSimilarity
+
+# Only so many folds set the scale: a ranker with a shortlist has not scored the rest.
+_N_LEADING = 100
+
+
+class LibraryEncoder(VectorizerMixin):
+    """Describe a protein by the folds that it finds in a library of other proteins.
+
+    Two proteins too remote to find each other often find the same folds. The vector holds
+    the square roots of a softmax over the library's folds, so it has unit length. Fit it
+    once on thousands of outside proteins and freeze it; their labels need not be the ones
+    that it later helps to predict. It keeps the library, some 50 kB a protein.
+
+    Parameters
+    ----------
+    ranker : classifier, default=None
+        What searches the library, by its ``decision_function``. By default the mean
+        embedding picks 400 templates, which are ranked by alignment under a
+        ``FoldProjectionScorer`` and by a ``FoldEncoder``. That needs residue embeddings
+        and the ``esm`` extra.
+    temperature : float, default=0.3
+        The softmax's, in standard deviations of a protein's 100 best fold scores.
+    n_jobs : int, default=None
+        The number of threads of the default ranker.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The library's folds.
+    ranker_ : classifier
+        The fitted ranker.
+
+    Examples
+    --------
+    >>> from skfold.datasets import make_folds
+    >>> from skfold.ranking import LibraryEncoder, TemplateRanker
+    >>> data = make_folds(random_state=0)
+    >>> encoder = LibraryEncoder(TemplateRanker()).fit(data.data[1:], data.target[1:])
+    >>> encoder.get_feature_names_out()[encoder.transform(data.data[:1]).argmax()]
+    'f0'
+    """
+
+    __metadata_request__fit = {"groups": True}
+
+    def __init__(
+        self, ranker: Any = None, temperature: float = 0.3, *, n_jobs: int | None = None
+    ) -> None:
+        self.ranker = ranker
+        self.temperature = temperature
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the ranker on the library.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The library, with the input that the ranker reads.
+        y : array-like of shape (n_proteins,)
+            Their folds.
+        groups : array-like of shape (n_proteins,), default=None
+            Their superfamilies; by default ``Protein.superfamily``.
+
+        Returns
+        -------
+        self
+            The fitted encoder.
+        """
+        check_number("temperature", self.temperature, 1e-6)
+        check_n_jobs(self.n_jobs)
+        ranker = _make_ranker(self.n_jobs) if self.ranker is None else self.ranker
+        if not hasattr(ranker, "decision_function"):
+            raise ValueError(f"ranker must have a decision_function; got {ranker!r}.")
+        library = Training(check_proteins(X), y, groups)
+        if not library.labels.any():
+            raise ValueError("LibraryEncoder needs at least two classes in y.")
+        self.ranker_ = fit_with_groups(clone(ranker), library.X, library.y, library.named_groups)
+        self.classes_ = self.ranker_.classes_
+        return self
+
+    def _transform(self, proteins: list[Protein]) -> np.ndarray:
+        scores = self.ranker_.decision_function(proteins)
+        if scores.ndim == 1:
+            scores = np.column_stack([-scores, scores])
+        spread = np.sort(scores, axis=1)[:, -_N_LEADING:].std(axis=1, keepdims=True)
+        scores = scores / np.where(spread > 0, spread, np.inf)
+        return np.sqrt(softmax(scores / self.temperature, axis=1))
+
+    def _names(self) -> list[str]:
+        return [str(label) for label in self.classes_]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _make_ranker(n_jobs: int | None) -> FusionReranker:
+    lists = [
+        ("pooled", VectorSimilarity(EmbeddingPooler())),
+        ("alignment", AlignmentKernel(FoldProjectionScorer(), normalize="geometric")),
+        ("encoder", VectorSimilarity(FoldEncoder())),
+    ]
+    # Given, not learned: learning them would train both parts three more times.
+    return FusionReranker(
+        lists, weights=[0, 0.8, 0.2], temperature=0.3, n_candidates=400, n_jobs=n_jobs
+    )

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+
+from skfold.ranking import LibraryEncoder, TemplateRanker
+from skfold.similarity import AlignmentKernel, VectorSimilarity
+from tests.helpers import random_sequence
+
+
+class Fixed(BaseEstimator):
+    def __init__(self, scores):
+        self.scores = scores
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def decision_function(self, X):
+        return np.array([self.scores] * len(X))
+
+
+def encode(scores, n_classes):
+    encoder = LibraryEncoder(Fixed(scores), temperature=1)
+    return encoder.fit(["MKV"] * n_classes, np.arange(n_classes)).transform(["MKV"])[0]
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-6, 1e-3), (500, -70)])
+def test_worked_case_in_any_unit(unit, offset):
+    # These scores have a standard deviation of one.
+    terms = np.exp([1, 1, -1, -1])
+    assert_allclose(encode(unit * np.array([1, 1, -1, -1]) + offset, 4) ** 2, terms / terms.sum())
+
+
+def test_two_classes_flat_scores_and_a_long_tail():
+    assert_allclose(encode(3.0, 2) ** 2, np.exp([-1, 1]) / (np.e + 1 / np.e))
+    assert_allclose(encode([2.0] * 4, 4), 0.5)
+    vector = encode([1.0] * 50 + [-1.0] * 50 + [-90.0] * 900, 1000)
+    assert vector[0] / vector[50] == pytest.approx(np.e)
+
+
+def test_library_links_proteins_that_share_nothing():
+    parts = np.reshape(list(random_sequence(480)), (6, 2, 40))
+    heads, tails = (["".join(part) for part in parts[:, side]] for side in (0, 1))
+    library = [head + tail for head, tail in zip(heads, tails, strict=True)]
+    encoder = LibraryEncoder(TemplateRanker(AlignmentKernel())).fit(library, list("fedcba"))
+    direct, linked = (
+        TemplateRanker(similarity).fit(heads, range(6)).score(tails, range(6))
+        for similarity in (AlignmentKernel(), VectorSimilarity(FrozenEstimator(encoder)))
+    )
+    assert direct <= 0.5 and linked == 1
+
+
+@pytest.mark.parametrize(
+    ("params", "y", "cause"),
+    [
+        ({"ranker": AlignmentKernel()}, [0, 1], "decision_function"),
+        ({"temperature": 0}, [0, 1], "temperature"),
+        ({"ranker": TemplateRanker()}, [0, 0], "two classes"),
+        ({}, [0, 1], "ESMAnnotator"),
+    ],
+)
+def test_refusals(params, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        LibraryEncoder(**params).fit(["MKV", "GGD"], y)
