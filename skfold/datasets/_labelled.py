@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import warnings
+from collections import Counter
 
 from sklearn.utils import Bunch
 
@@ -10,7 +12,8 @@ from skfold._storage import PathLike
 from skfold._validation import check_choice
 from skfold.datasets._bunch import make_bunch, make_scop_bunch
 from skfold.io import read_fasta, read_labels
-from skfold.io._labels import LEVELS, SCOP_FAMILY, refuse_repeats
+from skfold.io._label_columns import LEVELS
+from skfold.io._labels import SCOP_FAMILY, refuse_repeats
 from skfold.io._text import some, within
 
 _IN_HEADER = re.compile(rf"(?<![A-Za-z\d.]){SCOP_FAMILY}(?![A-Za-z\d]|\.\d)")
@@ -71,5 +74,19 @@ def load_labelled(
         if missing := [name for name in ids if name not in row_of]:
             raise ValueError(f"these ids are missing from {labels}: {some(missing)}")
     rows = [row_of[name] for name in ids]
+    target = table.target[rows].tolist()
     groups = None if table.groups is None else table.groups[rows].tolist()
-    return make_bunch(proteins, table.target[rows].tolist(), groups)
+    if groups is not None:
+        _warn_of_shared_groups(target, groups)
+    return make_bunch(proteins, target, groups)
+
+
+def _warn_of_shared_groups(target: list[str], groups: list[str]) -> None:
+    n_labels = Counter(group for _, group in dict.fromkeys(zip(target, groups, strict=True)))
+    if shared := [group for group, count in n_labels.items() if count > 1]:
+        warnings.warn(
+            f"These groups occur under several labels, and a split keeps each together: "
+            f"{some(shared)}. If they are numbered within each label, give them distinct names.",
+            UserWarning,
+            stacklevel=3,
+        )

@@ -12,7 +12,7 @@ from skfold._validation import check_choice
 from skfold.datasets._bunch import make_scop_bunch
 from skfold.datasets._download import fetch_file
 from skfold.io import read_fasta
-from skfold.io._labels import LEVELS
+from skfold.io._label_columns import LEVELS
 
 _FASTA = {
     "2.08": "scope/astral_20.fa",

@@ -91,6 +91,13 @@ def test_table_is_joined_by_id():
     assert (data.target.tolist(), data.data[0].superfamily) == (["1.1", "1.10"], "z")
 
 
+def test_group_under_two_labels_is_pointed_out():
+    Path("f").write_text(">a\nMK\n>b\nAA\n>c\nGG\n")
+    Path("t").write_text("a,A,1\nb,B,1\nc,B,2\n")
+    with pytest.warns(UserWarning, match="several labels.*together: '1'. If"):
+        load_labelled("f", "t")
+
+
 @pytest.mark.parametrize(
     ("fasta", "table", "cause"),
     [

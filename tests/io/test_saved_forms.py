@@ -3,6 +3,7 @@
 import gzip
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -100,12 +101,49 @@ def test_ways_to_save_any_text(reader, text):
         (read_labels, LABELS.partition("\n")[2]),
         (read_labels, 'Superfamily,note,FOLD,Protein ID\n"g 1","a, b\nc",1.10,p1\nNA,,"1.1",p2\n'),
         (read_labels, "# " + LABELS),
+        (read_labels, LABELS + "p1,1.10,g 1\n"),
+        (read_labels, "Group:,Smith lab\n" + LABELS),
+        (read_labels, LABELS.replace("id,label,group", "id,class,superfamily")),
+        (read_labels, LABELS.replace("id,label,group", "Protein,Class,Family")),
+        (read_labels, LABELS.replace("id,label,group", ",label,group")),
+        (read_labels, "Accession,Superfamily,Fold type\np1,g 1,1.10\np2,NA,1.1\n"),
         (read_labels, "Entry,class,SCOP fold,superfamily_id\np1,a,1.10,g 1\np2,a,1.1,NA\n"),
         (read_msa, ">q_consensus\nxKxLW\n" + MSAS["a3m"]),
     ],
 )
 def test_ways_to_write_a_format(reader, content):
     assert_reads_as_clean(reader, content)
+
+
+LEVELS = "id,fold,superfamily,family\np1,f,s,m\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "level", "expected"),
+    [
+        ("p1,decoy\np2,target\np3,decoy\n", "fold", (["decoy", "target", "decoy"], None)),
+        ("p1,target\np2,decoy\np3,target\n", "fold", (["target", "decoy", "target"], None)),
+        ("Name,Category\np1,a\n", "fold", (["a"], None)),
+        ("Gene,Kind\np1,a\np2,b\n", "fold", (["a", "b"], None)),
+        ("actin,a,x\nmyosin,b,y\ntitin,b,z\n", "fold", (["a", "b", "b"], ["x", "y", "z"])),
+        (LEVELS, "fold", (["f"], ["s"])),
+        (LEVELS, "superfamily", (["s"], ["m"])),
+        (LEVELS, "family", (["m"], None)),
+        (LEVELS.replace("fold", "label"), "superfamily", (["s"], ["m"])),
+        ("p1\ta.1.1.2\n", "fold", (["a.1"], ["a.1.1"])),
+        ("id,SCOP family\np1,A.1.1.2\n", "superfamily", (["a.1.1"], ["a.1.1.2"])),
+        ("p1,a.1.1.2,mine\n", "fold", (["a.1.1.2"], ["mine"])),
+    ],
+)
+def test_label_and_group_of_a_table(table, level, expected):
+    found = read(partial(read_labels, level=level), table)
+    assert (found.target.tolist(), np.asarray(found.groups).tolist()) == expected
+
+
+@pytest.mark.parametrize("table", [LABELS, "p1,a,b\n", "id,fold\np1,a\n"])
+def test_level_that_a_table_lacks_is_refused(table):
+    with pytest.raises(ValueError, match="level 'family' needs a column"):
+        read(partial(read_labels, level="family"), table)
 
 
 def test_insertions_of_the_first_sequence_are_its_residues():
@@ -163,6 +201,11 @@ def test_repeats_are_protein():
         (read_msa, ("#A3M#\n" + MSAS["a3m"]) * 2, "2 records"),
         (read_hits, BLAST.replace("\t1e-09", "\t130\t140\t1e-09"), "line 1.*columns="),
         (read_labels, "id,group\np1,g\n", "no column named 'label'"),
+        (read_labels, "Name,Length,Category\np1,49,a\n", "'Length'.*no column named 'label'"),
+        (read_labels, "Gene;Organism;Kind\np1;man;a\np2;rat;b\n", "no column named 'label'"),
+        (read_labels, "id,family,predicted fold\np1,a,b\n", "'predicted fold' or 'family'"),
+        (read_labels, "p1,Globin\np2,globin\n", "labels 'Globin' and 'globin'.*case"),
+        (read_labels, LABELS + "p3,1.10,G1\n", "groups 'g 1' and 'G1'"),
         (read_labels, BLAST, "line 1"),
         *(
             (reader, " \n", "empty")
