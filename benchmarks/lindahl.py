@@ -38,8 +38,7 @@ def make_reranker(setting, args):
 
     encoder, scorer = None, "embedding"
     if setting != "none":
-        encoder = cached(train, "library", setting, args.model)
-        encoder.ranker_.n_jobs = args.n_jobs
+        encoder = cached(train, "library", setting, args.model).set_params(n_jobs=args.n_jobs)
         scorer = encoder.ranker_.named_lists_.alignment.scorer_
     return make_protfold_dfg(encoder, scoring=scorer, n_jobs=args.n_jobs)["dfg"]
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 
 from skfold._crossfit import Training, fit_with_groups
-from skfold._parallel import check_n_jobs
+from skfold._parallel import check_n_jobs, map_chunks
 from skfold._protein import Protein
 from skfold._validation import Proteins, check_number, check_proteins
 from skfold.feature_extraction import EmbeddingPooler
@@ -42,7 +42,7 @@ class LibraryEncoder(VectorizerMixin):
     temperature : float, default=0.3
         The softmax's, in standard deviations of a protein's 100 best fold scores.
     n_jobs : int, default=None
-        The number of threads of the default ranker.
+        The number of threads for searching.
 
     Attributes
     ----------
@@ -62,6 +62,7 @@ class LibraryEncoder(VectorizerMixin):
     """
 
     __metadata_request__fit = {"groups": True}
+    __metadata_request__fit_transform = {"groups": True}
 
     def __init__(
         self, ranker: Any = None, temperature: float = 0.3, *, n_jobs: int | None = None
@@ -89,7 +90,7 @@ class LibraryEncoder(VectorizerMixin):
         """
         check_number("temperature", self.temperature, 1e-6)
         check_n_jobs(self.n_jobs)
-        ranker = _make_ranker(self.n_jobs) if self.ranker is None else self.ranker
+        ranker = _make_ranker() if self.ranker is None else self.ranker
         if not hasattr(ranker, "decision_function"):
             raise ValueError(f"ranker must have a decision_function; got {ranker!r}.")
         library = Training(check_proteins(X), y, groups)
@@ -99,8 +100,40 @@ class LibraryEncoder(VectorizerMixin):
         self.classes_ = self.ranker_.classes_
         return self
 
+    def fit_transform(
+        self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Fit, and encode each protein by a library that lacks its group.
+
+        A protein that finds itself would hand its label to the next step of a Pipeline.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The library, with the input that the ranker reads.
+        y : array-like of shape (n_proteins,)
+            Their folds.
+        groups : array-like of shape (n_proteins,), default=None
+            Their superfamilies; by default ``Protein.superfamily``.
+
+        Returns
+        -------
+        ndarray of shape (n_proteins, n_classes)
+            The vectors.
+        """
+        library = Training(check_proteins(X), y, groups)
+        self.fit(library.X, library.y)
+        vectors = np.zeros((len(library.y), len(self.classes_)))
+        for part in np.unique(library.parts):
+            held = np.flatnonzero(library.parts == part)
+            rest = library.subset(np.flatnonzero(library.parts != part))
+            copy = clone(self).fit(rest.X, rest.y)
+            columns = np.searchsorted(self.classes_, copy.classes_)
+            vectors[np.ix_(held, columns)] = copy.transform(library.rows(held))
+        return vectors
+
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
-        scores = self.ranker_.decision_function(proteins)
+        scores = np.concatenate(map_chunks(self.ranker_.decision_function, [proteins], self.n_jobs))
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores])
         spread = np.sort(scores, axis=1)[:, -_N_LEADING:].std(axis=1, keepdims=True)
@@ -116,13 +149,11 @@ class LibraryEncoder(VectorizerMixin):
         return tags
 
 
-def _make_ranker(n_jobs: int | None) -> FusionReranker:
+def _make_ranker() -> FusionReranker:
     lists = [
         ("pooled", VectorSimilarity(EmbeddingPooler())),
         ("alignment", AlignmentKernel(FoldProjectionScorer(), normalize="geometric")),
         ("encoder", VectorSimilarity(FoldEncoder())),
     ]
     # Given, not learned: learning them would train both parts three more times.
-    return FusionReranker(
-        lists, weights=[0, 0.8, 0.2], temperature=0.3, n_candidates=400, n_jobs=n_jobs
-    )
+    return FusionReranker(lists, weights=[0, 0.8, 0.2], temperature=0.3, n_candidates=400)

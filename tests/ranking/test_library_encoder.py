@@ -1,3 +1,5 @@
+from textwrap import wrap
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -41,15 +43,25 @@ def test_two_classes_flat_scores_and_a_long_tail():
 
 
 def test_library_links_proteins_that_share_nothing():
-    parts = np.reshape(list(random_sequence(480)), (6, 2, 40))
-    heads, tails = (["".join(part) for part in parts[:, side]] for side in (0, 1))
-    library = [head + tail for head, tail in zip(heads, tails, strict=True)]
+    library = wrap(random_sequence(480), 80)
+    heads, tails = [protein[:40] for protein in library], [protein[40:] for protein in library]
     encoder = LibraryEncoder(TemplateRanker(AlignmentKernel())).fit(library, list("fedcba"))
     direct, linked = (
         TemplateRanker(similarity).fit(heads, range(6)).score(tails, range(6))
         for similarity in (AlignmentKernel(), VectorSimilarity(FrozenEstimator(encoder)))
     )
     assert direct <= 0.5 and linked == 1
+
+
+def test_fit_transform_does_not_hand_over_the_labels():
+    X, y = wrap(random_sequence(2400), 40), np.arange(60) % 6
+    y[0] = -1  # a label that one of the copies lacks
+    encoder = LibraryEncoder(TemplateRanker(AlignmentKernel()))
+    vectors = encoder.fit_transform(X, y, groups=np.arange(60))
+    assert_allclose(np.linalg.norm(vectors, axis=1), 1)
+    assert vectors[0, 0] == 0
+    assert np.mean(encoder.classes_[vectors.argmax(axis=1)] == y) < 0.4
+    assert np.mean(encoder.classes_[encoder.transform(X).argmax(axis=1)] == y) == 1
 
 
 @pytest.mark.parametrize(
