@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import inspect
 import json
+import warnings
 from argparse import Namespace
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from skfold import recipes
 from skfold.cli._data import load_data
 from skfold.feature_extraction import LengthVectorizer
 from skfold.metrics import evaluate
+from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import TemplateRanker
+from skfold.ranking._lambdamart import MIN_QUERIES
 from skfold.similarity import VectorSimilarity
 
 
@@ -33,6 +37,15 @@ def _make_recipe(args: Namespace) -> Any:
     return make(**{k: v for k, v in options.items() if k in accepted and v is not None})
 
 
+def _can_train_trees(data: Bunch) -> bool:
+    """Tell whether each split leaves enough proteins whose label is in another group too."""
+    splits = data.get("cv") or SuperfamilyKFold().split(data.data, data.target, data.groups)
+    return all(
+        SuperfamilyKFold.testable(data.target[train], data.groups[train]).sum() >= MIN_QUERIES
+        for train, _ in splits
+    )
+
+
 def run(args: Namespace) -> None:
     """Print the accuracy of a recipe, of its lists, and of length alone."""
     estimator = _make_recipe(args)
@@ -41,6 +54,11 @@ def run(args: Namespace) -> None:
         raise ValueError(
             f"{args.labels} needs a group column: without one, relatives leak into the test."
         )
+    if args.recipe == "sequence-dfg" and not _can_train_trees(data):
+        warnings.warn(
+            "The 'ltr' list is left out: it needs labels with three or more groups.", stacklevel=1
+        )
+        estimator.set_params(ltr="drop")
     baseline = TemplateRanker(VectorSimilarity(LengthVectorizer(), "chebyshev"))
     setup = {"X": data.data, "y": data.target, "groups": data.groups, "cv": data.get("cv")}
     results = {"length": evaluate(baseline, **setup)["fused"], **evaluate(estimator, **setup)}

@@ -16,10 +16,10 @@ from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
 from skfold.ranking._shortlist import Shortlist
 
 _MAX_ROWS = 10_000  # LightGBM's limit for one query
-_MIN_QUERIES = 4
+MIN_QUERIES = 4
 _TOO_LITTLE = (
     "Too little data for LambdaMART to learn anything: {}. Add proteins whose label "
-    "occurs in several groups, or use FusionReranker."
+    "occurs in several groups on the training side of each split, or use FusionReranker."
 )
 
 
@@ -119,7 +119,7 @@ class LambdaMARTRanker(MultiListRanker):
         n_queries = len(training.queries(self.max_queries))
         if not training.labels.any():
             raise ValueError(_TOO_LITTLE.format("y has only one class"))
-        if n_queries < _MIN_QUERIES or n_queries * size < 2 * self.min_child_samples:
+        if n_queries < MIN_QUERIES or n_queries * size < 2 * self.min_child_samples:
             raise ValueError(_TOO_LITTLE.format(f"{n_queries} proteins can be queries"))
 
     def _learn(self, training: Training, examples: Examples) -> HeldOutFusion:

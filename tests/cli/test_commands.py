@@ -12,25 +12,26 @@ from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_limits
 
 from skfold import Protein, recipes
 from skfold.cli import main
 from skfold.cli._main import RECIPES
 from skfold.datasets import make_folds
-from tests.helpers import MODEL, write_fasta
+from tests.helpers import MODEL, ROUNDING, write_fasta
 
 DATA = make_folds(3, 3, 3, length=50, random_state=0)
 COMMAND = [sys.executable, "-m", "skfold"]
 COLUMNS = ["query", "start", "end", "rank", "fold", "superfamily", "confidence", "call"]
 
 
-def write_labelled(folder=Path()):
+def write_labelled(folder=Path(), data=DATA):
     rows = [
-        f"{p.id},{fold},{p.superfamily}\n" for p, fold in zip(DATA.data, DATA.target, strict=True)
+        f"{p.id},{fold},{p.superfamily}\n" for p, fold in zip(data.data, data.target, strict=True)
     ]
     (folder / "labels.csv").write_text("".join(rows))
     return [
-        str(write_fasta(folder / "train.fa", DATA.data)),
+        str(write_fasta(folder / "train.fa", data.data)),
         "--labels",
         str(folder / "labels.csv"),
     ]
@@ -55,6 +56,13 @@ def test_evaluate_table_and_json_agree(capsys):
         "fused",
         f"{100 * rankers['fused']['top1']:.1f}",
     ]
+
+
+def test_evaluate_with_two_groups_a_label(capsys):
+    assert main(["evaluate", *write_labelled(data=make_folds(6, 2, 3, random_state=0))]) == 0
+    out, err = capsys.readouterr()
+    assert "'ltr' list is left out" in err
+    assert float(out.splitlines()[-1].split()[1]) > 50
 
 
 def test_every_recipe_is_offered():
@@ -151,7 +159,8 @@ def loads_so_far():
 
 def test_cluster_gives_the_same_output_even_when_a_worker_dies(library, many):
     command = ["predict", many, "--model", library, "--no-cache", "--json"]
-    assert main([*command, "-o", "alone"]) == 0
+    with threadpool_limits(1):  # as in a worker
+        assert main([*command, "-o", "alone"]) == 0
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
     with (
         LocalCluster(2, threads_per_worker=1, **options) as cluster,
@@ -178,4 +187,4 @@ def test_cluster_gives_the_same_output_even_when_a_worker_dies(library, many):
         assert killed
         assert max(client.run(loads_so_far).values()) == 1
     alone, spread = (json.loads(Path(name).read_text()) for name in ("alone", "spread"))
-    assert spread == [pytest.approx(row, abs=2e-3) for row in alone]
+    assert spread == [pytest.approx(row, abs=ROUNDING) for row in alone]

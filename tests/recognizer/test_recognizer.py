@@ -14,7 +14,7 @@ from skfold._recognizer._segments import find_segments
 from skfold._recognizer._training import _layers
 from skfold.datasets import make_folds
 from skfold.neural import FoldEncoder
-from tests.helpers import MODEL, UBIQUITIN, random_sequence
+from tests.helpers import MODEL, ROUNDING, UBIQUITIN, random_sequence
 
 DATA = make_folds(6, 4, 4, length=80, divergence=0.2, random_state=0)
 TRAIN = np.arange(96) % 4 > 0
@@ -67,7 +67,7 @@ def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
     loaded = FoldRecognizer.load("saved", cache="empty")
     assert loaded.templates == recognizer.templates
     assert_allclose(
-        loaded.predict_proba(DATA.data[:6]), recognizer.predict_proba(DATA.data[:6]), atol=1e-3
+        loaded.predict_proba(DATA.data[:6]), recognizer.predict_proba(DATA.data[:6]), atol=ROUNDING
     )
 
 
