@@ -47,8 +47,8 @@ def find_columns(rows: list[Row], level: str) -> Columns:
             return _with_group(Columns(place + 1, cells, name or 0, label, None), level)
     # Above the first row of two cells, all is title.
     start = next((i for i, cells in enumerate(table) if len(cells) > 1), len(table))
-    if (place := _find_unknown_header(table, start)) is not None:
-        header, start = table[place], place + 1
+    if (unknown := _find_unknown_header(table, start)) is not None:
+        header, start = table[unknown], unknown + 1
         if len(header) > 2 or find_column(header[1:], f"{_IDS} group groups") is not None:
             raise ValueError(f"the header {some(header)} has no column named 'label'")
     return Columns(start, ["id", "label", "group"], 0, 1, 2)

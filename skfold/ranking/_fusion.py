@@ -34,8 +34,8 @@ class FusionReranker(WeightedReranker):
         The weight of each list; by default all alike.
     prior : dict, default=None
         Weights by list name, toward which learned ones are pulled: firmly with a hundred
-        training proteins, and less with more. A list that it lacks is left free.
-        Precomputed lists are named ``"list0"`` and so on.
+        training proteins, and less with more. A list that it lacks gets a weight only if it
+        helps more than luck would. Precomputed lists are named ``"list0"`` and so on.
     temperature : float, "learned" or None, default=None
         Pool each label's candidates by log-sum-exp at this temperature, in standard
         deviations, so that several fair hits can beat one good one. The n candidates of

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 from scipy.special import logsumexp
 
 from skfold.ranking._pooling import group_discounts, pool
@@ -14,6 +14,8 @@ _TEMPERATURES, _NO_POOLING = (0.4, 1, 2, 4), (0.1,)
 _MAX_TEMPERATURE = 1.5
 # Penalties on the weights, and on their distance from a prior.
 _DECAY, _PULL = 0.5, 20
+# What a list must gain, times the root of the number of queries: noise gains less by luck.
+_TOLL = 0.4
 # Added to the true label's probability, so that hopeless queries do not set the weights.
 _FLOOR = 0.3
 
@@ -31,7 +33,8 @@ def learn_fusion(
 
     ``scores`` is ``(n_lists, n_queries, n_candidates)``, standardised. The model is a
     softmax over the labels' pooled sums. No weight is negative, so that of a useless list
-    goes to zero. The weights sum to one; None means that there was nothing to learn.
+    goes toward zero. Beside lists that a prior names, another gets none unless it helps
+    more than luck would. The weights sum to one; None means that there was nothing to learn.
     """
     useful = ((labels == truth[:, None]) & ~np.isnan(scores[0])).any(axis=1)
     if not useful.any():
@@ -41,27 +44,38 @@ def learn_fusion(
     features, queries = np.nan_to_num(scores), np.arange(len(truth))
     penalty = _DECAY * np.eye(len(scores)) + (0 if prior is None else _pull(prior))
 
-    def loss(weights: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
+    def loss(
+        weights: np.ndarray, temperature: float, tolls: np.ndarray
+    ) -> tuple[float, np.ndarray]:
         sums = np.einsum("k,kqc->qc", weights, scores)
         _, pooled, shares = pool(sums, labels, temperature, discounts)
         totals = logsumexp(pooled, axis=1, keepdims=True)
         errors = np.exp(np.take_along_axis(pooled, labels, 1) - totals) - (labels == truth[:, None])
         chances = np.exp(pooled[queries, truth] - totals[:, 0])
         errors *= (chances / (chances + _FLOOR))[:, None]
-        value = weights @ penalty @ weights - np.log(chances + _FLOOR).sum()
-        return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights
+        value = weights @ penalty @ weights + tolls @ weights - np.log(chances + _FLOOR).sum()
+        return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights + tolls
+
+    def solve(start: np.ndarray, temperature: float, tolls: np.ndarray) -> OptimizeResult:
+        """Fit the weights that do not start at zero."""
+        bounds = [(0, None if weight else 0) for weight in start]
+        return minimize(loss, start, (temperature, tolls), jac=True, bounds=bounds, tol=1e-8)
 
     # If the queries all have one label, pooling would only learn to name that label.
     pools = pools and len(np.unique(truth)) > 1
-    start, bounds = np.full(len(scores), 1 / len(scores)), [(0, None)] * len(scores)
-    fits = {
-        t: minimize(loss, start, (t,), jac=True, bounds=bounds, tol=1e-8)
-        for t in (_TEMPERATURES if pools else _NO_POOLING)
-    }
+    start, free = np.full(len(scores), 1 / len(scores)), np.zeros(len(scores))
+    fits = {t: solve(start, t, free) for t in (_TEMPERATURES if pools else _NO_POOLING)}
     best = min(fits, key=lambda t: fits[t].fun)
-    if not (total := fits[best].x.sum()):
+    weights = fits[best].x
+    if not weights.any():
         return None
-    return fits[best].x / total, min(best / total, _MAX_TEMPERATURE if pools else best)
+    if prior is not None and np.isnan(prior).any() and weights[prior > 0].any():
+        # The toll only chooses: it would also shrink the weights, and so raise the temperature.
+        tolls = _TOLL * np.sqrt(len(truth)) * np.isnan(prior)
+        kept = (solve(weights, best, tolls).x > 0) | ~np.isnan(prior)
+        weights = solve(weights * kept, best, free).x
+    total = weights.sum()
+    return weights / total, min(best / total, _MAX_TEMPERATURE if pools else best)
 
 
 def _pull(prior: np.ndarray) -> np.ndarray:

@@ -142,3 +142,13 @@ def test_temperature_is_learned_where_the_evidence_is_spread_thin():
         for t in (None, "learned")
     )
     assert pooled > plain + 0.2
+
+
+def test_beside_a_prior_noise_gets_no_weight_and_a_useful_list_does():
+    y, groups, weights = np.arange(120) % 12, np.arange(120), []
+    for seed in range(0, 40, 4):
+        lists = [noisy_list(y, signal, seed + i) for i, signal in enumerate([0.7, 0.7, 0, 0])]
+        fusion = FusionReranker("precomputed", weights="learned", prior={"list0": 1})
+        weights.append(fusion.fit(np.hstack(lists), y, groups).weights_)
+    assert np.min(weights, axis=0)[1] > 0.25
+    assert np.count_nonzero(np.array(weights)[:, 2:]) <= 3
