@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from sklearn.base import clone
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.pipeline import Pipeline
 
 from benchmarks._common import (
     all_pairs,
@@ -40,21 +41,19 @@ def make_reranker(setting, args):
     if setting != "none":
         encoder = cached(train, "library", setting, args.model).set_params(n_jobs=args.n_jobs)
         scorer = encoder.ranker_.named_lists_.alignment.scorer_
-    return make_protfold_dfg(encoder, scoring=scorer, n_jobs=args.n_jobs)["dfg"]
+    options = {"second_model": args.second_model, "device": args.device, "n_jobs": args.n_jobs}
+    return make_protfold_dfg(encoder, scoring=scorer, **options)["dfg"]
 
 
-def score_once(dfg, X, never_queries, n_jobs):
-    """Return each list's scores of all pairs. What needs no label is fitted on non-queries."""
-    matrices = []
-    for _, similarity in clone(dfg).rankers:
-        if isinstance(similarity, AlignmentKernel):
-            scorer = clone(similarity).fit(X[never_queries]).scorer_
-            similarity.set_params(scoring=freeze_if_fitted(scorer), n_jobs=n_jobs)
-            matrices.append(all_pairs(similarity, X))
-        else:
-            vectors = similarity.vectorizer.fit(X[never_queries], None).transform(X)
-            matrices.append(cosine_similarity(vectors))
-    return matrices
+def score_once(similarity, X, never_queries, n_jobs):
+    """Return a list's scores of all pairs. What needs no label is fitted on non-queries."""
+    similarity = clone(similarity)
+    if isinstance(similarity, Pipeline):
+        X, similarity = np.array(similarity[:-1].fit_transform(X)), similarity[-1]
+    if not isinstance(similarity, AlignmentKernel):
+        return cosine_similarity(similarity.vectorizer.fit(X[never_queries], None).transform(X))
+    scorer = clone(similarity).fit(X[never_queries]).scorer_
+    return all_pairs(similarity.set_params(scoring=freeze_if_fitted(scorer), n_jobs=n_jobs), X)
 
 
 def hits_of(results, names):
@@ -69,9 +68,15 @@ def measure(setting, args):
     dfg = make_reranker(setting, args)
     halves = evaluate(dfg, X, y, cv=data.cv)
     others = np.delete(np.arange(len(X)), queries)
-    matrices = cached(
-        partial(score_once, dfg, X, others, args.n_jobs), "matrices", setting, args.model
-    )
+    matrices = [
+        cached(
+            partial(score_once, similarity, X, others, args.n_jobs),
+            "matrix",
+            name,
+            *([args.second_model] if name == "second" else [setting, args.model]),
+        )
+        for name, similarity in dfg.rankers
+    ]
     shuffled = [
         (queries[train], queries[test])
         for seed in range(10)
@@ -105,13 +110,15 @@ def measure(setting, args):
 def main():
     parser = make_parser(__doc__)
     parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=SETTINGS)
+    parser.add_argument("--second-model", help="another ESM-2, aligned as one more list")
     args = parser.parse_args()
     data, tested = fetch_lindahl(subset="all"), fetch_lindahl()
     lost = [protein.id for protein in tested.data[lindahl_relatives()[2]]]
     is_found = np.array([protein.id not in lost for protein in data.data])
     protocols, rows, checks = ("halves", "ten splits", "all against all"), [], []
     for setting in args.settings:
-        results = cached(partial(measure, setting, args), "lindahl", setting, args.model)
+        key = "lindahl", setting, args.model, args.second_model
+        results = cached(partial(measure, setting, args), *key)
         for name in results["halves"][0]:
             rows.append([setting, "DFG" if name == "fused" else name])
             for hits, queries in (results[protocol] for protocol in protocols):

@@ -6,7 +6,7 @@ from sklearn.utils import gen_batches
 from benchmarks._common import cached, is_even, make_parser, show
 from skfold.datasets import fetch_scope
 from skfold.metrics import sensitivity_to_first_fp
-from skfold.ranking import list_scores
+from skfold.ranking import FusionReranker, LibraryEncoder, list_scores
 from skfold.recipes import make_protfold_dfg
 
 
@@ -16,14 +16,21 @@ def measure(args):
     codes = [np.unique(level, return_inverse=True)[1] for level in levels]
     sizes = np.array([np.bincount(code)[code] for code in codes])
     queries = np.flatnonzero((np.diff(sizes, axis=0) > 0).all(axis=0))
-    model = make_protfold_dfg(model=args.model, device=args.device, n_jobs=args.n_jobs)
-    model.set_params(esm__layers=args.layer or "auto", dfg__n_candidates=500)
-    # Each domain is its own class, so no label can enter, and the weights are the prior's.
-    model.fit([protein.sequence for protein in data.data], levels[0], dfg__groups=levels[0])
+    esm, dfg = make_protfold_dfg(model=args.model, device=args.device)
+    X = np.array(esm.fit_transform([protein.sequence for protein in data.data]))
+    # Each domain is its own class, so no label can enter. With nothing to learn from, the
+    # recipe ranks by its alignment alone.
+    search = FusionReranker(dfg.rankers, weights=[0, 1], n_candidates=500)
+    encoder = LibraryEncoder(search, temperature=2, n_jobs=args.n_jobs).fit(X, levels[0])
+    vectors = cached(lambda: encoder.transform(X).astype("f4"), "scop40_vectors", args.model)
+    encoder.ranker_.set_params(n_jobs=args.n_jobs)
     results = {}
     for batch in gen_batches(len(queries), 1024):
         same = [code[queries[batch], None] == code for code in codes]
-        for name, scores in list_scores(model, data.data[queries[batch]]).items():
+        lists = list_scores(encoder.ranker_, X[queries[batch]])
+        lists = {name: lists[name] for name, _ in dfg.rankers}
+        lists["shared hits"] = vectors[queries[batch]] @ vectors.T
+        for name, scores in lists.items():
             results.setdefault(name, []).extend(
                 [
                     sensitivity_to_first_fp(hit, row, ignore=same[-1][i] & ~hit)
@@ -35,10 +42,8 @@ def measure(args):
 
 
 def main():
-    parser = make_parser(__doc__)
-    parser.add_argument("--layer", type=int, help="use this layer alone, which is quicker")
-    args = parser.parse_args()
-    results, odd = cached(lambda: measure(args), "scop40", args.model, args.layer)
+    args = make_parser(__doc__).parse_args()
+    results, odd = cached(lambda: measure(args), "scop40", args.model)
     rows = [
         [name, *np.mean(values, axis=0).round(3), np.array(values)[odd, 2].mean().round(3)]
         for name, values in results.items()

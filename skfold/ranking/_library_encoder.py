@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.utils import Tags
 
 from skfold._crossfit import Training, fit_with_groups
 from skfold._parallel import check_n_jobs, map_chunks
 from skfold._protein import Protein
+from skfold._scaling import unit_rows
 from skfold._validation import Proteins, check_number, check_proteins
 from skfold.feature_extraction import EmbeddingPooler
 from skfold.feature_extraction._base import VectorizerMixin
@@ -27,10 +27,11 @@ _N_LEADING = 100
 class LibraryEncoder(VectorizerMixin):
     """Describe a protein by the folds that it finds in a library of other proteins.
 
-    Two proteins too remote to find each other often find the same folds. The vector holds
-    the square roots of a softmax over the library's folds, so it has unit length. Fit it
-    once on thousands of outside proteins and freeze it; their labels need not be the ones
-    that it later helps to predict. It keeps the library, some 50 kB a protein.
+    Two proteins too remote to find each other often find the same folds. The vector has unit
+    length, and holds for each fold the exponential of its score, less the median fold's and
+    at least zero. Fit it once on thousands of outside proteins and freeze it; their labels
+    need not be the ones that it later helps to predict. It keeps the library, some 50 kB a
+    protein.
 
     Parameters
     ----------
@@ -39,8 +40,9 @@ class LibraryEncoder(VectorizerMixin):
         embedding picks 400 templates, which are ranked by alignment under a
         ``FoldProjectionScorer`` and by a ``FoldEncoder``. That needs residue embeddings
         and the ``esm`` extra.
-    temperature : float, default=0.3
-        The softmax's, in standard deviations of a protein's 100 best fold scores.
+    temperature : float, default=0.6
+        The unit of the scores, in standard deviations of a protein's 100 best. If each
+        protein is its own class, 2 is better.
     n_jobs : int, default=None
         The number of threads for searching.
 
@@ -65,7 +67,7 @@ class LibraryEncoder(VectorizerMixin):
     __metadata_request__fit_transform = {"groups": True}
 
     def __init__(
-        self, ranker: Any = None, temperature: float = 0.3, *, n_jobs: int | None = None
+        self, ranker: Any = None, temperature: float = 0.6, *, n_jobs: int | None = None
     ) -> None:
         self.ranker = ranker
         self.temperature = temperature
@@ -133,12 +135,17 @@ class LibraryEncoder(VectorizerMixin):
         return vectors
 
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
-        scores = np.concatenate(map_chunks(self.ranker_.decision_function, [proteins], self.n_jobs))
+        return np.vstack(map_chunks(self._encode, [proteins], self.n_jobs))
+
+    def _encode(self, proteins: list[Protein]) -> np.ndarray:
+        scores = self.ranker_.decision_function(proteins)
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores])
         spread = np.sort(scores, axis=1)[:, -_N_LEADING:].std(axis=1, keepdims=True)
-        scores = scores / np.where(spread > 0, spread, np.inf)
-        return np.sqrt(softmax(scores / self.temperature, axis=1))
+        unit = self.temperature * np.where(spread > 0, spread, np.inf)
+        shares = np.exp((scores - scores.max(axis=1, keepdims=True)) / unit)
+        # The many folds that were not found would add up to a likeness of their own.
+        return unit_rows(np.maximum(shares - np.median(shares, axis=1, keepdims=True), 0))
 
     def _names(self) -> list[str]:
         return [str(label) for label in self.classes_]

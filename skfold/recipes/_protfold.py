@@ -24,7 +24,7 @@ from skfold.recipes._common import freeze_if_fitted
 from skfold.recipes._ltr import make_fold_ltr_tcp
 from skfold.similarity import AlignmentKernel, VectorSimilarity
 
-_PRIOR = {"pooled": 0, "alignment": 5, "encoder": 5}
+_PRIOR = {"pooled": 0, "alignment": 5, "encoder": 5, "second": 5}
 
 
 def make_sequence_dfg(*, n_jobs: int | None = None) -> DFGPageRankReranker:
@@ -77,6 +77,7 @@ def make_protfold_dfg(
     *,
     scoring: Any = "embedding",
     model: PathLike = DEFAULT_MODEL,
+    second_model: PathLike | None = None,
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Pipeline:
@@ -96,6 +97,9 @@ def make_protfold_dfg(
         The alignment's scorer, such as a fitted ``FoldProjectionScorer``.
     model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
         The language model. A fitted encoder or scorer needs the one it was trained on.
+    second_model : str or path-like, default=None
+        Another language model, whose embeddings are aligned as one more list. It needs no
+        training; ``"facebook/esm2_t33_650M_UR50D"`` takes four times the default's time.
     device : str, default="cpu"
         The language model's torch device.
     n_jobs : int, default=None
@@ -121,6 +125,10 @@ def make_protfold_dfg(
     }
     if encoder is not None:
         lists["encoder"] = VectorSimilarity(freeze_if_fitted(encoder))
+    if second_model is not None:
+        kernel = AlignmentKernel("embedding", normalize="geometric")
+        esm = ESMAnnotator(second_model, device=device)
+        lists["second"] = Pipeline([("esm", esm), ("alignment", kernel)])
     dfg = DFGPageRankReranker(
         list(lists.items()),
         prior={name: _PRIOR[name] for name in lists},

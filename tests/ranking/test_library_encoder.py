@@ -30,16 +30,17 @@ def encode(scores, n_classes):
 
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-6, 1e-3), (500, -70)])
 def test_worked_case_in_any_unit(unit, offset):
-    # These scores have a standard deviation of one.
-    terms = np.exp([1, 1, -1, -1])
-    assert_allclose(encode(unit * np.array([1, 1, -1, -1]) + offset, 4) ** 2, terms / terms.sum())
+    # These scores have a standard deviation of one, and a median of zero.
+    scores = np.array([1.5, 0.5, 0, -0.5, -1.5])
+    expected = np.array([np.exp(1.5) - 1, np.exp(0.5) - 1, 0, 0, 0])
+    assert_allclose(encode(unit * scores + offset, 5), expected / np.linalg.norm(expected))
 
 
 def test_two_classes_flat_scores_and_a_long_tail():
-    assert_allclose(encode(3.0, 2) ** 2, np.exp([-1, 1]) / (np.e + 1 / np.e))
-    assert_allclose(encode([2.0] * 4, 4), 0.5)
+    assert_allclose(encode(3.0, 2), [0, 1])
+    assert_allclose(encode([2.0] * 4, 4), 0)
     vector = encode([1.0] * 50 + [-1.0] * 50 + [-90.0] * 900, 1000)
-    assert vector[0] / vector[50] == pytest.approx(np.e)
+    assert vector[0] / vector[50] == pytest.approx(np.exp(2))
 
 
 def test_library_links_proteins_that_share_nothing():

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from skfold.metrics import evaluate
 from skfold.neural import FoldEncoder
-from skfold.ranking import LibraryEncoder, template_scores
+from skfold.ranking import LibraryEncoder, list_scores, template_scores
 from skfold.recipes import make_protfold_dfg, make_sequence_dfg
 from tests.helpers import MODEL
 
@@ -37,6 +37,15 @@ def test_fitted_encoder_is_frozen(folds, annotated, kind):
     encoder = kind().fit(annotated, folds.target)
     model = make_protfold_dfg(encoder, model=MODEL).fit(folds.data[:16], folds.target[:16])
     assert model["dfg"].named_lists_.encoder.vectorizer_.estimator is encoder
+
+
+def test_second_model_scores_as_it_would_alone(folds):
+    X, y, queries = folds.data[::2], folds.target[::2], folds.data[1::2]
+    both = make_protfold_dfg(model=MODEL, second_model=MODEL).set_params(dfg__second__esm__layers=2)
+    alone = make_protfold_dfg(model=MODEL).set_params(esm__layers=2)
+    lists, expected = (list_scores(model.fit(X, y), queries) for model in (both, alone))
+    assert_allclose(lists["second"], expected["alignment"], atol=1e-3)
+    assert not np.allclose(lists["second"], lists["alignment"], atol=1e-2)
 
 
 def test_sequence_fusion_reaches_24_percent_on_the_halves(lindahl):
