@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from benchmarks._common import cached, fastest, make_parser, percent, show
 from benchmarks.recognizer import held_out, twin
@@ -69,11 +70,14 @@ def beside_peers(args):
     return table, times["search"] / times["model"]
 
 
-def shortlist_loss(args):
-    """The graph cannot hold all templates, so both sides use the weighted mean."""
+def shortlist_hits(args):
+    """Tell which queries of known folds are right with the shortlist, and which without.
+
+    The graph cannot hold all templates, so both sides use the weighted mean.
+    """
     split, recognizer = held_out(), twin(True, args)
     X, y, library = split.data.data, split.data.target, recognizer._library
-    rows = [row for row in split.rows[split.kinds != 2] if len(X[row]) <= 130][:200]
+    rows = split.rows[split.kinds != 2]
     queries = library.score(ESMAnnotator(args.model).fit_transform(X[rows])).queries
     templates = [library.template(i) for i in range(len(library.entry_folds))]
     fusion = FusionReranker(
@@ -81,10 +85,19 @@ def shortlist_loss(args):
     )
     fusion.set_params(temperature=library.ranker.temperature_)
     fusion.fit(templates, recognizer.classes_[library.entry_folds])
-    return [
-        fusion.set_params(n_candidates=n).score(queries, y[rows])
-        for n in (library.ranker.n_candidates, None)
-    ]
+
+    def hits(batch):
+        return [
+            fusion.set_params(n_candidates=n).predict(queries[batch]) == y[rows[batch]]
+            for n in (library.ranker.n_candidates, None)
+        ]
+
+    return np.hstack(
+        [
+            cached(partial(hits, batch), "shortlist", args.model, batch.start)
+            for batch in gen_batches(len(rows), 128)
+        ]
+    )
 
 
 def peak_memory(n_queries):
@@ -111,8 +124,12 @@ def main():
         table,
     )
     print(f"\nThe search costs {ratio:.2f} times the forward pass.")
-    short, full = cached(partial(shortlist_loss, args), "shortlist", args.model)
-    print(f"Top-1 is {percent(short)} with the shortlist, and {percent(full)} without.")
+    short, full = shortlist_hits(args)
+    print(
+        f"Of {len(full):,} queries, top-1 is {percent(short.mean())} with the shortlist and "
+        f"{percent(full.mean())} without: it loses {sum(full > short)} and wins "
+        f"{sum(short > full)}."
+    )
     for n in (1_000, 10_000):
         print(f"{n:,} queries take {cached(partial(peak_memory, n), 'memory', n):,} MB.")
 
