@@ -30,7 +30,7 @@ class LibraryEncoder(VectorizerMixin):
     Two proteins too remote to find each other often find the same folds. The vector has unit
     length, and holds for each fold the exponential of its score, less the median fold's and
     at least zero. Fit it once on thousands of outside proteins and freeze it; their labels
-    need not be the ones that it later helps to predict. It keeps the library, some 50 kB a
+    need not be the ones that it later helps to predict. It keeps the library, some 70 kB a
     protein.
 
     Parameters
