@@ -80,8 +80,9 @@ class Training:
         other._origin = self
         return other
 
-    def subset(self, rows: np.ndarray) -> Training:
-        """Return the training data of some rows."""
+    def without(self, part: int) -> Training:
+        """Return the training data of all the other parts."""
+        rows = np.flatnonzero(self.parts != part)
         return Training(self.rows(rows), self.y[rows], self.groups[rows])
 
     @cached_property

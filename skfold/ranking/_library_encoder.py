@@ -128,7 +128,7 @@ class LibraryEncoder(VectorizerMixin):
         vectors = np.zeros((len(library.y), len(self.classes_)))
         for part in np.unique(library.parts):
             held = np.flatnonzero(library.parts == part)
-            rest = library.subset(np.flatnonzero(library.parts != part))
+            rest = library.without(part)
             copy = clone(self).fit(rest.X, rest.y)
             columns = np.searchsorted(self.classes_, copy.classes_)
             vectors[np.ix_(held, columns)] = copy.transform(library.rows(held))

@@ -136,7 +136,7 @@ def _cross_fit(name: str, estimator: Any, training: Training) -> HeldOut:
 
     @cache
     def copy_without(part: int) -> Any:
-        rest = training.subset(np.flatnonzero(training.parts != part))
+        rest = training.without(part)
         try:
             return fit_list(name, estimator, rest)[0]
         except ValueError as error:

@@ -79,7 +79,7 @@ class BaseSimilarity(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
         blocks = []
         for part in np.unique(training.parts):
             held = np.flatnonzero(training.parts == part)
-            rest = training.subset(np.flatnonzero(training.parts != part))
+            rest = training.without(part)
             name, learned = clone(self).fit(rest.X, rest.y)._learned_part()
             copy = clone(self).set_params(**{name: FrozenEstimator(learned)})
             blocks.append(copy.fit(X).transform(training.rows(held)))
