@@ -66,9 +66,8 @@ def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
     recognizer.save("saved")
     loaded = FoldRecognizer.load("saved", cache="empty")
     assert loaded.templates == recognizer.templates
-    assert_allclose(
-        loaded.predict_proba(DATA.data[:6]), recognizer.predict_proba(DATA.data[:6]), atol=ROUNDING
-    )
+    expected = recognizer.predict_proba(DATA.data[:6])
+    assert_allclose(loaded.predict_proba(DATA.data[:6]), expected, atol=ROUNDING / 2)
 
 
 def test_file_of_format_version_1_still_opens():
