@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from sklearn.base import clone
 
-from skfold._storage import cache_home, replace_when_complete
 from skfold.annotate._esm import DEFAULT_MODEL
 from skfold.datasets import fetch_lindahl, fetch_scope
 from skfold.metrics import confidence_interval
 from skfold.model_selection import find_related
+from skfold.utils import cache_home, replace_when_complete
 
 
 def make_parser(description, model=DEFAULT_MODEL):

@@ -7,9 +7,9 @@ from numba import njit
 from numba.typed import List
 
 from benchmarks._common import fastest, show
-from skfold._align._mem import MAX_MATCHES, find_matches, letter_masks
-from skfold._residues import encode
+from skfold.align._mem import MAX_MATCHES, find_matches, letter_masks
 from skfold.datasets import fetch_scope
+from skfold.protein import encode
 from skfold.similarity import AlignmentKernel
 
 

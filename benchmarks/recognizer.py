@@ -8,10 +8,10 @@ from sklearn.utils import Bunch
 
 from benchmarks._common import cached, is_even, make_parser, percent, show
 from skfold import FoldRecognizer
-from skfold._recognizer._calibration import hold_out, mix_weights, thin_groups
-from skfold._storage import cache_home
 from skfold.datasets import fetch_scope
 from skfold.metrics import expected_calibration_error
+from skfold.recognizer._calibration import hold_out, mix_weights, thin_groups
+from skfold.utils import cache_home
 
 KINDS = ("known superfamily", "new superfamily", "new fold", "family held out")
 REPEATS = "Q A G S N P E K L H GS PA RS QP EK GGS GPP EAAAK GGGGS YSPTSPS"

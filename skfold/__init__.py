@@ -1,12 +1,11 @@
 """Protein fold recognition from sequence, as scikit-learn estimators."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from skfold._protein import Protein
-from skfold._validation import check_proteins
-
 if TYPE_CHECKING:
-    from skfold._recognizer import FoldRecognizer
+    from skfold.protein import Protein, check_proteins
+    from skfold.recognizer import FoldRecognizer
 
 __version__ = "0.1.0"
 
@@ -14,9 +13,8 @@ __all__ = ["FoldRecognizer", "Protein", "check_proteins"]
 
 
 def __getattr__(name: str) -> Any:
-    # The recogniser needs all the rest of the package, which takes seconds to import.
-    if name == "FoldRecognizer":
-        from skfold._recognizer import FoldRecognizer
-
-        return FoldRecognizer
-    raise AttributeError(f"module 'skfold' has no attribute {name!r}")
+    # On first use, since scikit-learn takes a second to import and `skfold --help` needs none.
+    if name not in __all__:
+        raise AttributeError(f"module 'skfold' has no attribute {name!r}")
+    package = "recognizer" if name == "FoldRecognizer" else "protein"
+    return getattr(import_module(f"skfold.{package}"), name)

@@ -14,18 +14,11 @@ from tests.helpers import PACKAGES, public_objects
 ROOT = Path(skfold.__file__).parent
 # A part may import only those before it.
 LAYERS = [
-    "_residues",
-    "_storage",
-    "_scaling",
-    "_protein",
-    "_validation",
-    "_base",
-    "_parallel",
-    "_profiles",
-    "_embeddings",
-    "_contacts",
-    "_crossfit",
-    "_align",
+    "utils",
+    "protein",
+    "crossfit",
+    "base",
+    "align",
     "graph",
     "io",
     "datasets",
@@ -37,7 +30,7 @@ LAYERS = [
     "ranking",
     "metrics",
     "recipes",
-    "_recognizer",
+    "recognizer",
     "plot",
     "__init__",
     "cli",
@@ -70,6 +63,13 @@ def test_imports_point_one_way():
             source = Path(path.parts[0]).stem
             target = name[1] if name[1] in LAYERS else "__init__"
             assert LAYERS.index(target) <= LAYERS.index(source), f"{path} imports {name}"
+
+
+def test_packages_use_each_other_through_their_init():
+    assert {path.name for path in ROOT.glob("*.py")} == {"__init__.py", "__main__.py", "base.py"}
+    for path, name in imports():
+        if name[0] == "skfold" and name[1] not in (path.parts[0], "__version__"):
+            assert not any(part.startswith("_") for part in name), f"{path} imports {name}"
 
 
 def test_no_private_scikit_learn():

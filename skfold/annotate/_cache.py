@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skfold._storage import StoredArray, replace_when_complete
+from skfold.utils import StoredArray, replace_when_complete
 
 _HEADER_BYTES = 128
 

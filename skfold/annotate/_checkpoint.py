@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skfold._validation import require_extra
+from skfold.utils import require_extra
 
 if TYPE_CHECKING:
     from skfold.annotate._esm_network import ESMNetwork

@@ -14,21 +14,19 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from skfold._base import ProteinEstimator
-from skfold._parallel import check_n_jobs
-from skfold._protein import Protein
-from skfold._storage import PathLike, cache_home
-from skfold._validation import (
-    Proteins,
-    check_choice,
-    check_device,
-    check_number,
-    check_proteins,
-    name_of,
-)
 from skfold.annotate._cache import ArrayCache
 from skfold.annotate._checkpoint import choose_dtype, find_checkpoint
 from skfold.annotate._windows import MASK_STRIDE, annotate_batch
+from skfold.base import ProteinEstimator
+from skfold.protein import Protein, Proteins, check_proteins, name_of
+from skfold.utils import (
+    PathLike,
+    cache_home,
+    check_choice,
+    check_device,
+    check_n_jobs,
+    check_number,
+)
 
 DEFAULT_MODEL = "facebook/esm2_t30_150M_UR50D"
 FAST_MODEL = "facebook/esm2_t12_35M_UR50D"

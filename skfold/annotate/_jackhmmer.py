@@ -10,13 +10,10 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from skfold._base import ProteinEstimator
-from skfold._parallel import check_n_jobs
-from skfold._protein import Protein
-from skfold._storage import PathLike
-from skfold._validation import Proteins, check_number, check_proteins, require_extra
-from skfold.io._fasta import iter_fasta
-from skfold.io._msa import anchor_rows
+from skfold.base import ProteinEstimator
+from skfold.io import anchor_rows, iter_fasta
+from skfold.protein import Protein, Proteins, check_proteins
+from skfold.utils import PathLike, check_n_jobs, check_number, require_extra
 
 
 class JackhmmerAnnotator(TransformerMixin, ProteinEstimator):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from skfold._residues import AMINO_ACIDS
 from skfold.annotate._checkpoint import Checkpoint, load_network
+from skfold.protein import AMINO_ACIDS
 
 WINDOW = 1022  # residues in the crops that ESM-2 was trained on
 MASK_STRIDE = 7

@@ -16,8 +16,7 @@ from skfold.cli._data import load_data
 from skfold.feature_extraction import LengthVectorizer
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
-from skfold.ranking import TemplateRanker
-from skfold.ranking._lambdamart import MIN_QUERIES
+from skfold.ranking import MIN_QUERIES, TemplateRanker
 from skfold.similarity import VectorSimilarity
 
 

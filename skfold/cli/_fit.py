@@ -8,9 +8,9 @@ from argparse import Namespace
 import numpy as np
 
 from skfold import FoldRecognizer
-from skfold.annotate._esm import DEFAULT_MODEL
+from skfold.annotate import DEFAULT_MODEL
 from skfold.cli._data import check_output, load_data
-from skfold.io._text import some
+from skfold.utils import some
 
 
 def run(args: Namespace) -> None:

@@ -127,7 +127,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _use_cluster(address: str, stack: ExitStack) -> None:
     from joblib import parallel_config
 
-    from skfold._validation import require_extra
+    from skfold.utils import require_extra
 
     require_extra("dask", "--scheduler", "distributed")
     from distributed import Client

@@ -19,11 +19,9 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from skfold import FoldRecognizer, Protein
-from skfold._parallel import run_locally
-from skfold._storage import replace_when_complete
-from skfold._validation import check_number
 from skfold.cli._data import check_output
-from skfold.io._fasta import iter_fasta
+from skfold.io import iter_fasta
+from skfold.utils import check_number, replace_when_complete, run_locally
 
 Row = dict[str, Any]
 

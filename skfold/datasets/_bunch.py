@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.utils import Bunch
 
-from skfold._protein import Protein
-from skfold.io._labels import cut_family
+from skfold.io import cut_family
+from skfold.protein import Protein
 
 
 def make_bunch(

@@ -8,8 +8,8 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from skfold._storage import PathLike, cache_home, replace_when_complete
 from skfold.datasets._sources import SOURCES
+from skfold.utils import PathLike, cache_home, replace_when_complete
 
 
 def fetch_file(name: str, data_home: PathLike | None) -> Path:

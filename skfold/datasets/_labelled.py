@@ -8,13 +8,9 @@ from collections import Counter
 
 from sklearn.utils import Bunch
 
-from skfold._storage import PathLike
-from skfold._validation import check_choice
 from skfold.datasets._bunch import make_bunch, make_scop_bunch
-from skfold.io import read_fasta, read_labels
-from skfold.io._label_columns import LEVELS
-from skfold.io._labels import SCOP_FAMILY, refuse_repeats
-from skfold.io._text import some, within
+from skfold.io import LEVELS, SCOP_FAMILY, read_fasta, read_labels, refuse_repeats
+from skfold.utils import PathLike, check_choice, some, within
 
 _IN_HEADER = re.compile(rf"(?<![A-Za-z\d.]){SCOP_FAMILY}(?![A-Za-z\d]|\.\d)")
 

@@ -5,12 +5,10 @@ from __future__ import annotations
 import numpy as np
 from sklearn.utils import Bunch
 
-from skfold._storage import PathLike
-from skfold._validation import check_choice
 from skfold.datasets._bunch import make_scop_bunch
 from skfold.datasets._download import fetch_file
-from skfold.io import read_fasta
-from skfold.io._label_columns import LEVELS
+from skfold.io import LEVELS, read_fasta
+from skfold.utils import PathLike, check_choice
 
 # The file goes on with domains of another benchmark.
 _N_DOMAINS = 976

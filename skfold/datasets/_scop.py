@@ -6,13 +6,11 @@ import csv
 
 from sklearn.utils import Bunch
 
-from skfold._protein import Protein
-from skfold._storage import PathLike
-from skfold._validation import check_choice
 from skfold.datasets._bunch import make_scop_bunch
 from skfold.datasets._download import fetch_file
-from skfold.io import read_fasta
-from skfold.io._label_columns import LEVELS
+from skfold.io import LEVELS, read_fasta
+from skfold.protein import Protein
+from skfold.utils import PathLike, check_choice
 
 _FASTA = {
     "2.08": "scope/astral_20.fa",

@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 from sklearn.utils import Bunch, check_random_state
 
-from skfold._protein import Protein
-from skfold._residues import AMINO_ACIDS, BACKGROUND
-from skfold._validation import check_number
 from skfold.datasets._bunch import make_bunch
+from skfold.protein import AMINO_ACIDS, BACKGROUND, Protein
+from skfold.utils import check_number
 
 
 def make_folds(

@@ -6,11 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from skfold._profiles import frequencies, log_odds
-from skfold._protein import Protein
-from skfold._residues import AMINO_ACIDS
-from skfold._validation import check_choice, check_number
 from skfold.feature_extraction._base import BaseVectorizer
+from skfold.protein import AMINO_ACIDS, Protein, frequencies, log_odds
+from skfold.utils import check_choice, check_number
 
 
 class ACCVectorizer(BaseVectorizer):

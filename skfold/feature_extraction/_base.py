@@ -9,9 +9,8 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._base import ProteinEstimator
-from skfold._protein import Protein
-from skfold._validation import Proteins, check_proteins
+from skfold.base import ProteinEstimator
+from skfold.protein import Protein, Proteins, check_proteins
 
 
 class VectorizerMixin(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):

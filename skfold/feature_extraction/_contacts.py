@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._contacts import LOCAL_FEATURES, contact_map, distant, local_structure, shrink
-from skfold._protein import Protein
-from skfold._validation import check_number
 from skfold.feature_extraction._base import BaseVectorizer
+from skfold.protein import LOCAL_FEATURES, Protein, contact_map, distant, local_structure, shrink
+from skfold.utils import check_number
 
 
 class ContactVectorizer(BaseVectorizer):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._protein import Protein
 from skfold.feature_extraction._base import BaseVectorizer
+from skfold.protein import Protein
 
 
 class LengthVectorizer(BaseVectorizer):

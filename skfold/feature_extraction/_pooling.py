@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._embeddings import centred, pooled, principal_axes, sample_proteins
-from skfold._protein import Protein
-from skfold._scaling import mean_and_scale, unit_on_average
-from skfold._validation import check_choice, check_number
 from skfold.feature_extraction._base import BaseVectorizer
+from skfold.protein import Protein, centred, pooled, principal_axes, sample_proteins
+from skfold.utils import check_choice, check_number, mean_and_scale, unit_on_average
 
 
 class EmbeddingPooler(BaseVectorizer):

@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skfold._profiles import frequencies, top_kmers
-from skfold._protein import Protein
-from skfold._residues import AMINO_ACIDS, encode
-from skfold._validation import check_choice, check_number
 from skfold.feature_extraction._base import BaseVectorizer
+from skfold.protein import AMINO_ACIDS, Protein, encode, frequencies, top_kmers
+from skfold.utils import check_choice, check_number
 
 _MAX_WORD = 5
 _MAX_DENSE = 400

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-from skfold._validation import check_choice
 from skfold.graph._links import (
     MAX_ITER,
     hits,
@@ -15,6 +14,7 @@ from skfold.graph._links import (
     pagerank,
     triadic_closure,
 )
+from skfold.utils import check_choice
 
 CHOICES = {
     "closure": ("per_list", "merged", "none"),

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.blas import dasum, dnrm2, idamax
 
-from skfold._scaling import min_max
-from skfold._validation import check_number
+from skfold.utils import check_number, min_max
 
 MAX_ITER = 10_000
 _TOLERANCE = 1e-9

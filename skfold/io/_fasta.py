@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from skfold._protein import Protein
-from skfold._residues import MAX_LENGTH
-from skfold._storage import PathLike
 from skfold.io._folder import attach_files
 from skfold.io._records import read_records, refuse_dna, split_header
-from skfold.io._text import read_lines, within
+from skfold.io._text import read_lines
+from skfold.protein import MAX_LENGTH, Protein
+from skfold.utils import PathLike, within
 
 
 def iter_fasta(path: PathLike) -> Iterator[Protein]:

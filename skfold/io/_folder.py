@@ -8,12 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from skfold._protein import Protein
-from skfold._residues import BACKGROUND, encode
-from skfold._storage import PathLike
 from skfold.io._msa import read_msa
 from skfold.io._profile import CONSENSUS, read_profile
-from skfold.io._text import some, within
+from skfold.protein import BACKGROUND, Protein, encode
+from skfold.utils import PathLike, some, within
 
 _MSA_ENDINGS = "a3m a2m afa fa fas fasta faa mfa msa sto sth stk stockholm aln clustal pir ali map"
 _PROFILE_ENDINGS = "pssm ascii_pssm hhm hmm"

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from skfold._storage import PathLike
 from skfold.io._hhr import Hit, parse_hhr
 from skfold.io._table import find_column, find_delimiter, split_rows
-from skfold.io._text import Line, check_name, read_lines, within
+from skfold.io._text import Line, check_name, read_lines
+from skfold.utils import PathLike, within
 
 _NAMES = (
     "query qseqid queryid qacc qaccver queryacc queryaccver",

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from skfold.io._table import Row, find_column
-from skfold.io._text import some
+from skfold.utils import some
 
 LEVELS = ("fold", "superfamily", "family")
 

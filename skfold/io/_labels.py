@@ -9,11 +9,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sklearn.utils import Bunch
 
-from skfold._storage import PathLike
-from skfold._validation import check_choice
 from skfold.io._label_columns import LEVELS, Columns, find_columns
 from skfold.io._table import find_delimiter, split_rows
-from skfold.io._text import Line, check_name, read_lines, some, within
+from skfold.io._text import Line, check_name, read_lines
+from skfold.utils import PathLike, check_choice, some, within
 
 SCOP_FAMILY = r"[a-lA-L](?:\.\d+){3}"
 

@@ -12,11 +12,10 @@ from pathlib import Path
 import numpy as np
 from Bio.AlignIO.StockholmIO import StockholmIterator
 
-from skfold._protein import Protein
-from skfold._residues import MAX_MSA_CELLS
-from skfold._storage import PathLike
 from skfold.io._records import read_records, refuse_dna, split_header
-from skfold.io._text import Line, choose_record, read_lines, within
+from skfold.io._text import Line, choose_record, read_lines
+from skfold.protein import MAX_MSA_CELLS, Protein
+from skfold.utils import PathLike, within
 
 Rows = list[tuple[str, str]]  # (header, letters)
 

@@ -10,11 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from skfold._protein import Protein
-from skfold._residues import AMINO_ACIDS
-from skfold._storage import PathLike
-from skfold._validation import require_extra
-from skfold.io._text import Line, choose_record, read_lines, within
+from skfold.io._text import Line, choose_record, read_lines
+from skfold.protein import AMINO_ACIDS, Protein
+from skfold.utils import PathLike, require_extra, within
 
 CONSENSUS = "consensus of an HMM"
 

@@ -4,31 +4,21 @@ from __future__ import annotations
 
 import gzip
 import io
-import os
 import sys
 import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
 
-from skfold._storage import PathLike
+from skfold.utils import PathLike, some
 
 T = TypeVar("T")
 Line = tuple[int, str]
 
 _MAX_LINE = 10_000_000
 _NOT_UTF8 = "is not UTF-8 text: save the file as UTF-8"
-
-
-@contextmanager
-def within(place: PathLike) -> Iterator[None]:
-    """Put a file's name, or a place in it, before any ``ValueError`` of the block."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(place)}: {str(error).rstrip('.')}.") from None
 
 
 def read_lines(path: PathLike) -> Iterator[Line]:
@@ -77,9 +67,3 @@ def choose_record(records: Sequence[tuple[str, T]], record: int | str | None) ->
         f"the file holds {len(records)} records ({some(names)}); choose one with "
         f"record=, by its name or its number from 0 (got {record!r})"
     )
-
-
-def some(names: Sequence[Any]) -> str:
-    """List the first few names, for a message."""
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(map(repr, names[:5])) + more

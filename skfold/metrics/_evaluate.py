@@ -13,13 +13,13 @@ from sklearn.base import clone
 from sklearn.model_selection import check_cv
 from sklearn.utils import Bunch, gen_batches, get_tags
 
-from skfold._crossfit import Training, fit_with_groups
-from skfold._validation import check_labels, check_number
+from skfold.crossfit import Training, fit_with_groups
 from skfold.metrics._ranking import top_k_hits
 from skfold.metrics._scorers import class_scores
-from skfold.model_selection._superfamily import SuperfamilyKFold, require_groups
-from skfold.ranking import list_scores
-from skfold.ranking._lists import unwrap
+from skfold.model_selection import SuperfamilyKFold
+from skfold.protein import check_labels, require_groups
+from skfold.ranking import list_scores, unwrap
+from skfold.utils import check_number
 
 Seed = int | np.random.Generator | None
 

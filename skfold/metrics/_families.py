@@ -11,11 +11,11 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score, precision_score, recall_score
 from sklearn.utils import Bunch, get_tags
 
-from skfold._crossfit import Training
+from skfold.crossfit import Training
 from skfold.metrics._ranking import roc_n_score
 from skfold.metrics._scorers import class_scores
 from skfold.model_selection import FamilyHoldout
-from skfold.model_selection._superfamily import require_groups
+from skfold.protein import require_groups
 
 
 def evaluate_families(

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import roc_curve
 from sklearn.utils import check_array
 
-from skfold._validation import check_labels, check_number
-from skfold.ranking._shortlist import best_by_class
+from skfold.protein import check_labels
+from skfold.utils import best_by_class, check_number
 
 
 def top_k_hits(

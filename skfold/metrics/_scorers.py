@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skfold.metrics._ranking import roc_n_score, sensitivity_to_first_fp, top_k_accuracy
-from skfold.ranking._functions import find_ranker
+from skfold.ranking import find_ranker
 
 Scorer = Callable[[Any, Any, ArrayLike], float]
 

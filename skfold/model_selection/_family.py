@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from skfold._validation import check_labels, check_number, n_rows
-from skfold.model_selection._superfamily import require_groups
+from skfold.protein import check_labels, require_groups
+from skfold.utils import check_number, n_rows
 
 
 class FamilyHoldout(BaseCrossValidator):

@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from skfold._validation import Proteins, check_choice, check_number, check_proteins
-from skfold.io._text import some
-from skfold.model_selection._superfamily import require_groups
+from skfold.protein import Proteins, check_proteins, require_groups
 from skfold.similarity import AlignmentKernel
+from skfold.utils import check_choice, check_number, some
 
 # BLAST's statistics for BLOSUM62 with its default gaps, where length g costs 11 + g.
 _LAMBDA, _K, _ALPHA, _BETA = 0.267, 0.041, 1.9, -30

@@ -11,18 +11,8 @@ from scipy import sparse
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from skfold._validation import check_choice, check_labels, check_number, find_groups, n_rows
-
-
-def require_groups(X: Any, groups: ArrayLike | None) -> np.ndarray:
-    """Return ``groups`` or the proteins' superfamilies, or say how to give them."""
-    found = find_groups(X, groups)
-    if found is None:
-        raise ValueError(
-            "No groups: pass groups= with each protein's superfamily, or set "
-            "Protein.superfamily. Without them relatives leak into the test."
-        )
-    return found
+from skfold.protein import check_labels, require_groups
+from skfold.utils import check_choice, check_number, n_rows
 
 
 class SuperfamilyKFold(BaseCrossValidator):

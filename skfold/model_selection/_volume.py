@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skfold._validation import check_number
+from skfold.utils import check_number
 
 
 class VolumeSampler(TransformerMixin, BaseEstimator):

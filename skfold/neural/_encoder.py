@@ -10,12 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, gen_batches
 
-from skfold._crossfit import Training
-from skfold._protein import Protein
-from skfold._scaling import unit_rows
-from skfold._validation import Proteins, check_device, check_number, check_proteins, require_extra
-from skfold.feature_extraction._base import VectorizerMixin
+from skfold.crossfit import Training
+from skfold.feature_extraction import VectorizerMixin
 from skfold.neural._networks import Network, PooledNetwork
+from skfold.protein import Protein, Proteins, check_proteins
+from skfold.utils import check_device, check_number, require_extra, unit_rows
 
 # Cosines times this are the logits.
 _SCALE = 16.0

@@ -13,12 +13,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import BaseEstimator, clone
 from sklearn.cluster import KMeans
 
-from skfold._contacts import contact_map, shrink
-from skfold._profiles import frequencies, log_odds
-from skfold._protein import Protein
-from skfold._scaling import unit_rows
-from skfold._validation import check_choice, check_number
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
+from skfold.protein import Protein, contact_map, frequencies, log_odds, shrink
+from skfold.utils import check_choice, check_number, unit_rows
 
 MAP_SIZE = 128
 PROFILE_WINDOW = 320

@@ -12,12 +12,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from skfold._profiles import frequencies, log_odds
-from skfold._protein import Protein
-from skfold._residues import GAP, clean_residues, encode
-from skfold._validation import check_number, check_proteins, require_extra
 from skfold.model_selection import VolumeSampler, find_related
+from skfold.protein import (
+    GAP,
+    Protein,
+    check_proteins,
+    clean_residues,
+    encode,
+    frequencies,
+    log_odds,
+)
 from skfold.similarity import AlignmentKernel, ColumnScorer
+from skfold.utils import check_number, require_extra
 
 Pair = tuple[Protein, Protein, np.ndarray]
 

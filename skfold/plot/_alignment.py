@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from skfold._protein import Protein
 from skfold.plot._base import Display
-from skfold.ranking._lists import unwrap
+from skfold.protein import Protein
+from skfold.ranking import unwrap
 from skfold.similarity import Alignment
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABCMeta, abstractmethod
 from typing import Any, Self
 
-from skfold._validation import require_extra
+from skfold.utils import require_extra
 
 
 def as_text(name: object) -> str:

@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skfold.metrics import evaluate, expected_calibration_error
-from skfold.metrics._calibration import bin_confidence
+from skfold.metrics import bin_confidence, evaluate, expected_calibration_error
 from skfold.plot._base import Display, as_text
 
 

@@ -8,12 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from skfold._protein import Protein
 from skfold.graph import fusion_graph
 from skfold.plot._base import Display, as_text
-from skfold.ranking import DFGPageRankReranker
-from skfold.ranking._dfg import common_scale
-from skfold.ranking._functions import find_ranker
+from skfold.protein import Protein
+from skfold.ranking import DFGPageRankReranker, common_scale, find_ranker
 
 
 class FusionGraphDisplay(Display):

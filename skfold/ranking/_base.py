@@ -15,13 +15,20 @@ from sklearn.utils import Bunch, Tags, check_array
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._base import ProteinEstimator
-from skfold._crossfit import Training, check_input
-from skfold._parallel import check_n_jobs, map_chunks
-from skfold._scaling import min_max
-from skfold._validation import Proteins, check_indices, check_number, is_matrix, n_rows
+from skfold.base import ProteinEstimator
+from skfold.crossfit import Training, check_input
+from skfold.protein import Proteins, is_matrix
 from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list, unwrap
-from skfold.ranking._shortlist import Shortlist, Source, best_by_class, gather
+from skfold.ranking._shortlist import Shortlist, Source, gather
+from skfold.utils import (
+    best_by_class,
+    check_indices,
+    check_n_jobs,
+    check_number,
+    map_chunks,
+    min_max,
+    n_rows,
+)
 
 # Held-out shortlists of some training rows, as (scores, templates).
 Examples = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]

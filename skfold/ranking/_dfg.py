@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skfold._crossfit import Training
-from skfold._validation import check_choice, check_number
-from skfold.graph import dfg_scores
-from skfold.graph._dfg import CHOICES, MAX_NODES
-from skfold.graph._links import MAX_ITER
+from skfold.crossfit import Training
+from skfold.graph import CHOICES, MAX_ITER, MAX_NODES, dfg_scores
 from skfold.ranking._shortlist import Shortlist
 from skfold.ranking._weighted import WeightedReranker
+from skfold.utils import check_choice, check_number
 
 _OFFSET = 20.0
 

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._parallel import map_chunks
-from skfold._validation import Proteins, check_number
+from skfold.protein import Proteins
 from skfold.ranking._lists import unwrap
-from skfold.ranking._shortlist import standardize
 from skfold.ranking._weighted import WeightedReranker
+from skfold.utils import check_number, map_chunks, standardize
 
 
 def find_ranker(estimator: Any, X: Any) -> tuple[Any, Any]:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-from skfold._crossfit import Training
-from skfold._validation import check_choice
+from skfold.crossfit import Training
 from skfold.ranking._shortlist import Shortlist
 from skfold.ranking._weighted import WeightedReranker
+from skfold.utils import check_choice
 
 _RECIPROCAL_RANK_OFFSET = 60
 

@@ -9,11 +9,10 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
-from skfold._crossfit import Training
-from skfold._scaling import min_max
-from skfold._validation import check_choice, check_number
+from skfold.crossfit import Training
 from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
 from skfold.ranking._shortlist import Shortlist
+from skfold.utils import check_choice, check_number, min_max
 
 _MAX_ROWS = 10_000  # LightGBM's limit for one query
 MIN_QUERIES = 4

@@ -9,16 +9,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import Tags
 
-from skfold._crossfit import Training, fit_with_groups
-from skfold._parallel import check_n_jobs, map_chunks
-from skfold._protein import Protein
-from skfold._scaling import unit_rows
-from skfold._validation import Proteins, check_number, check_proteins
-from skfold.feature_extraction import EmbeddingPooler
-from skfold.feature_extraction._base import VectorizerMixin
+from skfold.crossfit import Training, fit_with_groups
+from skfold.feature_extraction import EmbeddingPooler, VectorizerMixin
 from skfold.neural import FoldEncoder
+from skfold.protein import Protein, Proteins, check_proteins
 from skfold.ranking._fusion import FusionReranker
 from skfold.similarity import AlignmentKernel, FoldProjectionScorer, VectorSimilarity
+from skfold.utils import check_n_jobs, check_number, map_chunks, unit_rows
 
 # Only so many folds set the scale: a ranker with a shortlist has not scored the rest.
 _N_LEADING = 100

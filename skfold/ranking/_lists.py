@@ -17,8 +17,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from skfold._crossfit import Training, fit_with_groups, learns_from_labels
-from skfold._validation import n_rows
+from skfold.crossfit import Training, fit_with_groups, learns_from_labels
+from skfold.utils import n_rows
 
 # (training rows, a row of templates for each or None for all) -> scores
 HeldOut = Callable[[np.ndarray, np.ndarray | None], np.ndarray]

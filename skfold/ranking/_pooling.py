@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold.ranking._shortlist import best_by_class
+from skfold.utils import best_by_class
 
 
 def group_discounts(groups: np.ndarray, allowed: np.ndarray) -> np.ndarray:

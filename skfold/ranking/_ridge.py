@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import eigh, solve
 
-from skfold.ranking._shortlist import standardize
+from skfold.utils import standardize
 
 # The penalty, as a share of the kernel's mean diagonal.
 _PENALTY = 0.3

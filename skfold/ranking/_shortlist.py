@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skfold._scaling import min_max
+from skfold.utils import min_max
 
 # Scores a batch of queries against a row of templates each, or against all (None).
 Source = Callable[[np.ndarray | None], np.ndarray]
@@ -63,21 +63,3 @@ def gather(
     scores = np.concatenate([np.moveaxis(np.atleast_3d(b), 2, 0) for b in blocks])
     scores[:, np.isnan(scores).any(axis=0)] = np.nan
     return Shortlist(scores, places if chosen is None else chosen, first, places)
-
-
-def standardize(scores: np.ndarray) -> np.ndarray:
-    """Give each list mean 0 and variance 1. NaN stays, and a constant list becomes 0."""
-    # From [0, 1], where a constant list is exactly 0 and no square overflows.
-    scores = min_max(scores)
-    count = np.maximum((~np.isnan(scores)).sum(axis=-1, keepdims=True), 1)
-    centred = scores - np.nansum(scores, axis=-1, keepdims=True) / count
-    spread = np.sqrt(np.nansum(centred**2, axis=-1, keepdims=True) / count)
-    return centred / np.where(spread > 0, spread, 1)
-
-
-def best_by_class(scores: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return each class's best score in each row; minus infinity where it has none."""
-    best = np.full((len(scores), n_classes), -np.inf)
-    cells = np.arange(len(scores))[:, None] * n_classes + labels
-    np.maximum.at(best.ravel(), cells.ravel(), np.fmax(scores, -np.inf).ravel())
-    return best

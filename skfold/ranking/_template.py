@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from skfold._crossfit import Training
-from skfold._validation import check_number
+from skfold.crossfit import Training
 from skfold.ranking._base import BaseRanker
 from skfold.ranking._pooling import lift
-from skfold.ranking._shortlist import Shortlist, standardize
+from skfold.ranking._shortlist import Shortlist
 from skfold.similarity import AlignmentKernel
+from skfold.utils import check_number, standardize
 
 
 class TemplateRanker(BaseRanker):

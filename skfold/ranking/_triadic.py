@@ -9,13 +9,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from skfold._crossfit import Training
-from skfold._scaling import min_max, unit_rows
-from skfold._validation import check_choice, check_number
-from skfold.graph import hits, nearest_hits, pagerank, triadic_closure
-from skfold.graph._dfg import CHOICES, MAX_NODES
+from skfold.crossfit import Training
+from skfold.graph import CHOICES, MAX_NODES, hits, nearest_hits, pagerank, triadic_closure
 from skfold.ranking._base import Examples, MultiListRanker
-from skfold.ranking._shortlist import Shortlist, standardize
+from skfold.ranking._shortlist import Shortlist
+from skfold.utils import check_choice, check_number, min_max, standardize, unit_rows
 
 
 class TriadicClosureReranker(MultiListRanker):

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from skfold._crossfit import Training, learns_from_labels
-from skfold._validation import check_choice, check_number, n_rows
-from skfold.graph._dfg import check_weights
+from skfold.crossfit import Training, learns_from_labels
+from skfold.graph import check_weights
 from skfold.ranking._base import Examples, MultiListRanker
 from skfold.ranking._pooling import group_discounts, lift
 from skfold.ranking._ridge import TemplateRidge
-from skfold.ranking._shortlist import Shortlist, standardize
+from skfold.ranking._shortlist import Shortlist
 from skfold.ranking._weights import learn_fusion
+from skfold.utils import check_choice, check_number, n_rows, standardize
 
 # A handful of weights needs no more.
 _MAX_QUERIES = 600

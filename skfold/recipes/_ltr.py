@@ -6,9 +6,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from skfold._storage import PathLike
-from skfold.annotate import ESMAnnotator
-from skfold.annotate._esm import DEFAULT_MODEL, FAST_MODEL
+from skfold.annotate import DEFAULT_MODEL, FAST_MODEL, ESMAnnotator
 from skfold.feature_extraction import (
     CompositionVectorizer,
     ContactVectorizer,
@@ -25,6 +23,7 @@ from skfold.similarity import (
     VectorDifference,
     VectorSimilarity,
 )
+from skfold.utils import PathLike
 
 
 def make_fold_ltr_tcp(

@@ -6,14 +6,12 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from skfold._storage import PathLike
-from skfold._validation import check_choice
-from skfold.annotate import ESMAnnotator
-from skfold.annotate._esm import FAST_MODEL
+from skfold.annotate import FAST_MODEL, ESMAnnotator
 from skfold.neural import ConvLSTMNetwork, DeepFRNetwork, FoldEncoder, MotifNetwork
 from skfold.ranking import TemplateRanker
 from skfold.recipes._common import freeze_if_fitted, make_svm
 from skfold.similarity import VectorSimilarity
+from skfold.utils import PathLike, check_choice
 
 
 def _assemble(source: str, encoder: Any, svm: bool, model: PathLike, device: str) -> Pipeline:

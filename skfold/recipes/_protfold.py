@@ -8,9 +8,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skfold._storage import PathLike
-from skfold.annotate import ESMAnnotator
-from skfold.annotate._esm import DEFAULT_MODEL, FAST_MODEL
+from skfold.annotate import DEFAULT_MODEL, FAST_MODEL, ESMAnnotator
 from skfold.feature_extraction import (
     ACCVectorizer,
     CompositionVectorizer,
@@ -23,6 +21,7 @@ from skfold.ranking import DFGPageRankReranker, LambdaMARTRanker, TemplateRanker
 from skfold.recipes._common import freeze_if_fitted
 from skfold.recipes._ltr import make_fold_ltr_tcp
 from skfold.similarity import AlignmentKernel, VectorSimilarity
+from skfold.utils import PathLike
 
 _PRIOR = {"pooled": 0, "alignment": 5, "encoder": 5, "second": 5}
 

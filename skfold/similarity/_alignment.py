@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._align import MatchScores, Packed, dot_scores, local_alignment, mem_scores, table_scores
-from skfold._parallel import check_n_jobs, map_chunks
-from skfold._protein import Protein
-from skfold._residues import encode
-from skfold._validation import check_choice, check_number, check_proteins
+from skfold.align import MatchScores, Packed, dot_scores, local_alignment, mem_scores, table_scores
+from skfold.protein import Protein, check_proteins, encode
 from skfold.similarity._base import BaseSimilarity
 from skfold.similarity._embedding_scorers import EmbeddingScorer
 from skfold.similarity._scorers import MatrixScorer, ProfileScorer, SOFMScorer
+from skfold.utils import check_choice, check_n_jobs, check_number, map_chunks
 
 _SCORERS = {"profile": ProfileScorer, "sofm": SOFMScorer, "embedding": EmbeddingScorer}
 # One alignment keeps five bytes a cell.

@@ -11,9 +11,10 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._base import ProteinEstimator
-from skfold._crossfit import Training, learns_from_labels
-from skfold._validation import Proteins, check_indices, check_labels, check_proteins, n_rows
+from skfold.base import ProteinEstimator
+from skfold.crossfit import Training, learns_from_labels
+from skfold.protein import Proteins, check_labels, check_proteins
+from skfold.utils import check_indices, n_rows
 
 
 class BaseSimilarity(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):

@@ -8,13 +8,11 @@ import numpy as np
 from scipy.linalg import eigh
 from sklearn.utils import Tags
 
-from skfold._align import local_alignment
-from skfold._crossfit import Training
-from skfold._embeddings import centred, principal_axes
-from skfold._protein import Protein
-from skfold._scaling import unit_on_average
-from skfold._validation import Proteins, check_number
+from skfold.align import local_alignment
+from skfold.crossfit import Training
+from skfold.protein import Protein, Proteins, centred, principal_axes
 from skfold.similarity._scorers import ColumnScorer
+from skfold.utils import check_number, unit_on_average
 
 
 class EmbeddingScorer(ColumnScorer):

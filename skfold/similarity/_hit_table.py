@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from skfold._protein import Protein
-from skfold._validation import check_choice, name_of
 from skfold.io import read_hits
-from skfold.io._text import some
+from skfold.protein import Protein, name_of
 from skfold.similarity._base import BaseSimilarity
+from skfold.utils import check_choice, some
 
 
 class HitTableSimilarity(BaseSimilarity):

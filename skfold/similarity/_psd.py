@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skfold._validation import check_choice
+from skfold.utils import check_choice
 
 
 class PSDCorrection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

@@ -9,10 +9,10 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._base import ProteinEstimator
-from skfold._protein import Protein
-from skfold._validation import Proteins, check_number, check_proteins
+from skfold.base import ProteinEstimator
+from skfold.protein import Protein, Proteins, check_proteins
 from skfold.similarity._alignment import AlignmentKernel
+from skfold.utils import check_number
 
 
 class MSARefiner(TransformerMixin, ProteinEstimator):

@@ -8,14 +8,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._base import ProteinEstimator
-from skfold._contacts import local_structure
-from skfold._embeddings import sample_proteins
-from skfold._profiles import frequencies, log_odds, sofm_marginals
-from skfold._protein import Protein
-from skfold._residues import encode, letter_frequencies, substitution_matrix
-from skfold._scaling import mean_and_scale
-from skfold._validation import Proteins, check_number, check_proteins
+from skfold.base import ProteinEstimator
+from skfold.protein import (
+    Protein,
+    Proteins,
+    check_proteins,
+    encode,
+    frequencies,
+    letter_frequencies,
+    local_structure,
+    log_odds,
+    sample_proteins,
+    sofm_marginals,
+    substitution_matrix,
+)
+from skfold.utils import check_number, mean_and_scale
 
 
 class ColumnScorer(ProteinEstimator, metaclass=ABCMeta):

@@ -11,11 +11,11 @@ from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import check_array
 
-from skfold._crossfit import check_input
-from skfold._validation import check_choice, check_number
+from skfold.crossfit import check_input
 from skfold.feature_extraction import TopNGramVectorizer
 from skfold.similarity._base import BaseSimilarity
 from skfold.similarity._metrics import METRICS, pairwise
+from skfold.utils import check_choice, check_number
 
 
 class BaseVectorSimilarity(BaseSimilarity):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skfold._align._mem import find_matches, letter_masks
-from skfold._residues import encode
+from skfold.align._mem import find_matches, letter_masks
+from skfold.protein import encode
 from skfold.similarity import AlignmentKernel
 from tests.helpers import random_sequence, sequences, slow_smith_waterman
 

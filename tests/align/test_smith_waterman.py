@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skfold._align import Packed, dot_scores, local_alignment
+from skfold.align import Packed, dot_scores, local_alignment
 from skfold.similarity import AlignmentKernel
 from tests.helpers import AMINO_ACIDS, random_sequence, sequences, slow_smith_waterman
 
@@ -107,7 +107,7 @@ def test_recurrence_compiles_to_neon(dtype, instruction):
     from llvmlite import binding
     from numba import njit
 
-    from skfold._align._smith_waterman import _advance
+    from skfold.align._smith_waterman import _advance
 
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()

@@ -9,7 +9,6 @@ from scipy.fft import dct
 from scipy.stats import zscore
 
 from skfold import Protein
-from skfold._profiles import frequencies, log_odds
 from skfold.feature_extraction import (
     ACCVectorizer,
     CompositionVectorizer,
@@ -19,6 +18,7 @@ from skfold.feature_extraction import (
     SOFMVectorizer,
     TopNGramVectorizer,
 )
+from skfold.protein import frequencies, log_odds
 from tests.helpers import AMINO_ACIDS
 
 PROFILE = np.random.default_rng(0).dirichlet(np.ones(20), 6)

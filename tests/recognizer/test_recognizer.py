@@ -7,13 +7,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skfold import FoldRecognizer
-from skfold._recognizer._calibration import confidences, fit_confidence, hold_out, is_repetitive
-from skfold._recognizer._estimator import PRETRAINED
-from skfold._recognizer._library import Library
-from skfold._recognizer._segments import find_segments
-from skfold._recognizer._training import _layers
 from skfold.datasets import make_folds
 from skfold.neural import FoldEncoder
+from skfold.recognizer._calibration import confidences, fit_confidence, hold_out, is_repetitive
+from skfold.recognizer._estimator import PRETRAINED
+from skfold.recognizer._library import Library
+from skfold.recognizer._segments import find_segments
+from skfold.recognizer._training import _layers
 from tests.helpers import MODEL, ROUNDING, UBIQUITIN, random_sequence
 
 DATA = make_folds(6, 4, 4, length=80, divergence=0.2, random_state=0)

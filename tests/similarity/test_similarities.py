@@ -9,8 +9,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 from skfold import Protein
-from skfold._profiles import log_odds
 from skfold.neural import FoldEncoder
+from skfold.protein import log_odds
 from skfold.ranking import TemplateRanker
 from skfold.similarity import (
     AlignmentKernel,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from skfold._protein import Protein
-from skfold._validation import require
+from skfold.protein._checks import require
+from skfold.protein._record import Protein
 
 LOCAL_FEATURES = ("helix", "parallel", "antiparallel", "burial")
 # Residues closer in sequence than this touch in any structure.

@@ -13,8 +13,8 @@ from numba import njit
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from skfold._align._packed import Packed
-from skfold._residues import LETTERS
+from skfold.align._packed import Packed
+from skfold.protein import LETTERS
 
 # Chaining is quadratic in the matches. Titin against itself has a few hundred thousand.
 MAX_MATCHES = 1_000_000

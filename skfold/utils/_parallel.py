@@ -10,7 +10,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from sklearn.utils import gen_even_slices
 from threadpoolctl import ThreadpoolController
 
-from skfold._validation import check_number, n_rows
+from skfold.utils._checks import check_number, n_rows
 
 T = TypeVar("T")
 

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from platformdirs import user_cache_path
 
 PathLike = str | os.PathLike[str]
 
 
 def cache_home() -> Path:
     """Return ``$SKFOLD_CACHE``, or else ``skfold`` in the user's cache folder."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    return Path(os.environ.get("SKFOLD_CACHE") or user_cache / "skfold").expanduser()
+    return Path(os.environ.get("SKFOLD_CACHE") or user_cache_path("skfold", False)).expanduser()
 
 
 @contextmanager

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skfold._align import Packed
-from skfold._embeddings import residues
-from skfold._protein import Protein
-from skfold._recognizer._calibration import (
+from skfold.align import Packed
+from skfold.feature_extraction import EmbeddingPooler, MomentPooler
+from skfold.neural import FoldEncoder, PooledNetwork
+from skfold.protein import Protein, residues
+from skfold.ranking import learn_fusion
+from skfold.recognizer._calibration import (
     DECOY,
     NEW_LABEL,
     Outcome,
@@ -18,13 +20,9 @@ from skfold._recognizer._calibration import (
     hold_out,
     thin_groups,
 )
-from skfold._recognizer._library import LISTS, N_CANDIDATES, SCORING, SUMMARY, Arrays, Library
-from skfold._scaling import mean_and_scale, unit_rows
-from skfold.feature_extraction import EmbeddingPooler, MomentPooler
-from skfold.neural import FoldEncoder, PooledNetwork
-from skfold.ranking._shortlist import standardize
-from skfold.ranking._weights import learn_fusion
+from skfold.recognizer._library import LISTS, N_CANDIDATES, SCORING, SUMMARY, Arrays, Library
 from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
+from skfold.utils import mean_and_scale, standardize, unit_rows
 
 # Fewer proteins than this overfit a learned projection.
 _MIN_FOR_PROJECTION = 2000

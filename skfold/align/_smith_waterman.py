@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from skfold._align._packed import Packed
-from skfold._align._simd import VECTOR_BYTES, add, floor, load, maximum, store
+from skfold.align._packed import Packed
+from skfold.align._simd import VECTOR_BYTES, add, floor, load, maximum, store
 
 # Cell scores made by one matrix product: enough for BLAS, few enough for the cache.
 _BLOCK_CELLS = 1 << 20

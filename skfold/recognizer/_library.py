@@ -8,14 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import erf
 
-from skfold._embeddings import pooled, residues
-from skfold._protein import Protein
-from skfold._recognizer._segments import find_segments
-from skfold._scaling import unit_rows
-from skfold.feature_extraction import MomentPooler
-from skfold.feature_extraction._base import BaseVectorizer
+from skfold.feature_extraction import BaseVectorizer, MomentPooler
+from skfold.protein import Protein, pooled, residues
 from skfold.ranking import DFGPageRankReranker, list_scores
-from skfold.ranking._shortlist import best_by_class
+from skfold.recognizer._segments import find_segments
 from skfold.similarity import (
     Alignment,
     AlignmentKernel,
@@ -23,6 +19,7 @@ from skfold.similarity import (
     EmbeddingScorer,
     VectorSimilarity,
 )
+from skfold.utils import best_by_class, unit_rows
 
 Arrays = dict[str, np.ndarray]
 

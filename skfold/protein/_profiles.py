@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from skfold._protein import Protein
-from skfold._residues import (
+from skfold.protein._record import Protein
+from skfold.protein._residues import (
     BACKGROUND,
     GAP,
     encode,

@@ -13,17 +13,15 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from skfold._base import ProteinEstimator
-from skfold._crossfit import Training
-from skfold._protein import Protein
-from skfold._recognizer import _format
-from skfold._recognizer._calibration import confidences, is_repetitive
-from skfold._recognizer._library import Library, Scores
-from skfold._recognizer._training import Labelled, build_library
-from skfold._storage import PathLike
-from skfold._validation import Proteins, check_choice, check_number, check_proteins
-from skfold.annotate import ESMAnnotator
-from skfold.annotate._esm import DEFAULT_MODEL
+from skfold.annotate import DEFAULT_MODEL, ESMAnnotator
+from skfold.base import ProteinEstimator
+from skfold.crossfit import Training
+from skfold.protein import Protein, Proteins, check_proteins
+from skfold.recognizer import _format
+from skfold.recognizer._calibration import confidences, is_repetitive
+from skfold.recognizer._library import Library, Scores
+from skfold.recognizer._training import Labelled, build_library
+from skfold.utils import PathLike, check_choice, check_number
 
 PRETRAINED = Path(__file__).with_name("scope.skfold")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from skfold._recognizer._library import LISTS, SUMMARY, Arrays, count_features
-from skfold._residues import LETTERS
-from skfold._storage import PathLike, replace_when_complete
+from skfold.protein import LETTERS
+from skfold.recognizer._library import LISTS, SUMMARY, Arrays, count_features
+from skfold.utils import PathLike, replace_when_complete
 
 FORMAT_VERSION = 1
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skfold._residues import AMINO_ACIDS, MAX_MSA_CELLS, clean_residues
-from skfold._storage import StoredArray
+from skfold.protein._residues import AMINO_ACIDS, MAX_MSA_CELLS, clean_residues
+from skfold.utils import StoredArray
 
 _ARRAYS = ("profile", "embedding", "pooled", "contacts")
 _FIELDS = ("sequence", "id", "superfamily", "description", "msa", *_ARRAYS)

@@ -16,7 +16,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from skfold._validation import check_labels, check_proteins, find_groups, is_matrix, n_rows
+from skfold.protein import check_labels, check_proteins, find_groups, is_matrix
+from skfold.utils import n_rows
 
 N_PARTS = 3
 

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit, log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
-from skfold._scaling import mean_and_scale
+from skfold.utils import mean_and_scale
 
 KNOWN_GROUP, NEW_GROUP, NEW_LABEL, DECOY = range(4)
 # The share of each kind of query that the confidence is calibrated for.

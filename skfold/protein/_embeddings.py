@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import eigh
 
-from skfold._protein import Protein
-from skfold._residues import LETTERS, encode
-from skfold._scaling import mean_and_scale
-from skfold._validation import name_of, require
+from skfold.protein._checks import name_of, require
+from skfold.protein._record import Protein
+from skfold.protein._residues import LETTERS, encode
+from skfold.utils import mean_and_scale
 
 # Enough residues for the leading principal axes, and a second's work.
 _SAMPLE_SIZE = 20_000

@@ -1,0 +1,27 @@
+"""The protein record, the residue policy, the one check of X, and what proteins carry."""
+
+from skfold.protein._checks import (
+    Proteins,
+    check_labels,
+    check_proteins,
+    find_groups,
+    is_matrix,
+    name_of,
+    require_groups,
+)
+from skfold.protein._contacts import LOCAL_FEATURES, contact_map, distant, local_structure, shrink
+from skfold.protein._embeddings import centred, pooled, principal_axes, residues, sample_proteins
+from skfold.protein._profiles import frequencies, log_odds, sofm_marginals, top_kmers
+from skfold.protein._record import Protein
+from skfold.protein._residues import (
+    AMINO_ACIDS,
+    BACKGROUND,
+    GAP,
+    LETTERS,
+    MAX_LENGTH,
+    MAX_MSA_CELLS,
+    clean_residues,
+    encode,
+    letter_frequencies,
+    substitution_matrix,
+)

@@ -1,0 +1,22 @@
+"""Storage, parallel work, scaling and checks. Nothing here knows of proteins."""
+
+from skfold.utils._checks import (
+    check_choice,
+    check_device,
+    check_indices,
+    check_number,
+    n_rows,
+    require_extra,
+)
+from skfold.utils._messages import some, within
+from skfold.utils._parallel import check_n_jobs, map_chunks, run_locally
+from skfold.utils._scaling import (
+    best_by_class,
+    mean_and_scale,
+    min_max,
+    standardize,
+    unit_on_average,
+    unit_rows,
+)
+from skfold.utils._state import Arrays, Storable, flatten, rebuild
+from skfold.utils._storage import PathLike, StoredArray, cache_home, replace_when_complete

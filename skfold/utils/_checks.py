@@ -1,0 +1,75 @@
+"""Checks of parameters and of optional packages."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def n_rows(X: Any) -> int:
+    """Return the number of proteins in X, which may be a sparse matrix."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def check_indices(indices: ArrayLike, n_queries: int, n_templates: int) -> np.ndarray:
+    """Return a shortlist as an array with a row of template numbers for each query."""
+    array = np.asarray(indices)
+    if array.ndim != 2 or len(array) != n_queries or array.dtype.kind not in "iu":
+        raise ValueError(
+            f"indices must be integers of shape ({n_queries}, n_candidates); "
+            f"got {array.dtype} of shape {array.shape}."
+        )
+    if not array.size or array.min() < 0 or array.max() >= n_templates:
+        raise ValueError(f"indices must name templates from 0 to {n_templates - 1}.")
+    return array.astype(np.intp)
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Raise unless a parameter is one of its choices."""
+    if not any(isinstance(value, type(c)) and value == c for c in choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
+
+
+def check_number(
+    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, integer: bool = False
+) -> None:
+    """Raise unless a parameter is a finite number from ``low`` to ``high``."""
+    is_number = isinstance(value, Integral if integer else Real)
+    if not (is_number and math.isfinite(value) and low <= value <= high):
+        kind = "an integer" if integer else "a finite number"
+        kind += f" of at least {low:g}" if low > -math.inf else ""
+        kind += f" and at most {high:g}" if high < math.inf else ""
+        raise ValueError(f"{name} must be {kind}; got {value!r}.")
+
+
+def require_extra(extra: str, user: str, *modules: str) -> None:
+    """Import optional packages, or say how to install them."""
+    for module in modules:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise ImportError(
+                f"{user} needs {module}. Install it with: pip install 'skfold[{extra}]' "
+                f"(in a clone: pip install '.[{extra}]')"
+            ) from error
+
+
+def check_device(device: Any, user: str) -> None:
+    """Raise unless torch can compute on a device. The CPU is taken on trust."""
+    if str(device) == "cpu":
+        return
+    require_extra("esm", user, "torch")
+    import torch
+
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise ValueError(f"device={device!r} cannot be used: {cause}") from None
