@@ -18,7 +18,7 @@ def fetch_file(name: str, data_home: PathLike | None) -> Path:
     home = data_home or os.environ.get("SKFOLD_DATA") or cache_home() / "data"
     path = Path(home).expanduser() / name
     if path.exists():
-        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        if sha256 and hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
             raise ValueError(f"{path} fails its checksum. Delete it to download it anew.")
         return path
     try:
@@ -31,7 +31,7 @@ def fetch_file(name: str, data_home: PathLike | None) -> Path:
             f"Could not download {url}: {error}. Put a copy at {path}, "
             "or set SKFOLD_DATA to a folder that has it."
         ) from error
-    if hashlib.sha256(content).hexdigest() != sha256:
+    if sha256 and hashlib.sha256(content).hexdigest() != sha256:
         raise ValueError(f"The download of {url} fails its SHA-256 checksum.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with replace_when_complete(path) as file:

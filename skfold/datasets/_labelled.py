@@ -21,6 +21,9 @@ def load_labelled(
     *,
     level: str = "fold",
     profiles: PathLike | None = None,
+    id_column: str | int | None = None,
+    label_column: str | int | None = None,
+    group_column: str | int | None = None,
 ) -> Bunch:
     """Load proteins with their labels, from the FASTA headers or from a table.
 
@@ -36,6 +39,9 @@ def load_labelled(
         Where to cut SCOP and CATH labels.
     profiles : path-like, default=None
         A folder of MSAs or profiles, named after the ids.
+    id_column, label_column, group_column : str or int, default=None
+        A table's columns, by their names in its header or their numbers from 1, where
+        they cannot be guessed. ``group_column="none"`` reads no groups.
 
     Returns
     -------
@@ -53,7 +59,8 @@ def load_labelled(
     (['a.1', 'b.40'], ['a.1.1', 'b.40.4'])
     """
     check_choice("level", level, LEVELS)
-    table = None if labels is None else read_labels(labels, level=level)
+    columns = {"id_column": id_column, "label_column": label_column, "group_column": group_column}
+    table = None if labels is None else read_labels(labels, level=level, **columns)
     proteins = read_fasta(fasta, profiles=profiles)
     ids = [protein.id for protein in proteins]
     with within(fasta):

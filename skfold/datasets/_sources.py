@@ -17,8 +17,10 @@ _ASTRAL = (
 )
 _SCOP40 = f"{_HOST}/rcedgar/scop40c/2e1f5e4cb91c3b24031f7cb5b32a1c6ad59730fd"
 _REMOTE = f"{_HOST}/jcilwz/RemoteHomology/dd8dfce86f777f05dba380932f1b1846892235d7"
+_PROGRES = f"{_HOST}/greener-group/progres/94b2df3fcb1684acfdf69486d6ee0d95fcac5043"
+_TEA = f"{_HOST}/PickyBinders/tea/4a818b3d6ec4dc9222077e9f4dc950bd544d5c7b"
 
-SOURCES = {
+SOURCES: dict[str, tuple[str, str | None]] = {
     "lindahl/test.fasta": (
         f"{_DEEPFR}/data/test.fasta",
         "9e871757fc545f114caecdd0678115e71884cb93e1b43feb50be7aa4b34e97c4",
@@ -58,6 +60,18 @@ SOURCES = {
     "scope/scop40_scopid.fa": (
         f"{_SCOP40}/data/scop40_scopid.fa",
         "0c8f1e2de7518e98697c697dd4e21d3dc41f18cb2365a0a4e496ff131ca0ad0a",
+    ),
+    "scope/astral_40.fa": (
+        f"{_PROGRES}/scripts/other_methods/astral_40_upper.fa",
+        "e550cce696ca80f22d50ac0267e1ec81d2d5bc9b30607301e94d9f81497870d5",
+    ),
+    "scope/astral_40_labels.tsv": (
+        f"{_TEA}/tea_train/data/scope40_2_08/lookup_file.tsv",
+        "1a39b805fc540f8236628f2d0ca72122766bafdc79bcac80df876c134eeb93f6",
+    ),
+    "scope/dir.des.txt": (
+        "https://scop.berkeley.edu/downloads/parse/dir.des.scope.2.08-stable.txt",
+        None,
     ),
     "scop_7329/7329seqs.fasta": (
         f"{_REMOTE}/program/7329seqs.fasta",

@@ -2,27 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable, Iterator
 
 from skfold.io._folder import attach_files
-from skfold.io._records import read_records, refuse_dna, split_header
-from skfold.io._text import read_lines
-from skfold.protein import MAX_LENGTH, Protein
+from skfold.io._records import drop_comments, read_records, refuse_dna, split_header
+from skfold.io._text import MAX_LINE, Line, read_lines
+from skfold.protein import MAX_LENGTH, Protein, clean_residues
 from skfold.utils import PathLike, within
 
+_PLAIN = re.compile(r"[AC-IK-NP-TV-Y]*\*?|[ac-ik-np-tv-y]*\*?")
+_POSITION = re.compile(r"(?<!\S)\d+(?!\S)")
+_FINAL_STOP = re.compile(r"(?<!\*)\*+$|(?<!\.)\.$")
 
-def iter_fasta(path: PathLike) -> Iterator[Protein]:
-    """Yield the proteins of a FASTA file, one at a time."""
+
+def iter_fasta(
+    path: PathLike,
+    on_error: Callable[[ValueError], object] | None = None,
+    *,
+    on_repeat: Callable[[str], object] | None = None,
+) -> Iterator[Protein]:
+    """Yield the proteins of a FASTA file, one at a time.
+
+    The error of an unusable record is raised, or else passed to ``on_error``; a fault of
+    the whole file is always raised. ``on_repeat`` gets a message for each protein whose id
+    was yielded before.
+    """
+    seen: dict[str, int] = {}
+    for number, header, body in _read_records(path):
+        try:
+            name, description = split_header(header)
+            protein = Protein(_read_sequence(body), name, description=description)
+        except ValueError as error:
+            name = "".join(header.split()[:1])[:200]
+            fault = ValueError(f"{os.fspath(path)}: line {number}: record {name!r}: {error}.")
+            if on_error is None:
+                raise fault from None
+            on_error(fault)
+            continue
+        if on_repeat and name and (first := seen.setdefault(name, number)) != number:
+            on_repeat(f"{os.fspath(path)}: line {number}: the id {name!r} repeats line {first}.")
+        yield protein
+
+
+def _read_records(path: PathLike) -> Iterator[tuple[int, str, list[Line]]]:
     with within(path):
-        for number, header, letters in read_records(read_lines(path), MAX_LENGTH):
-            with within(f"record at line {number}"):
-                name, description = split_header(header)
-                if header[:3].upper() in ("P1;", "F1;") and letters.endswith("*"):
-                    raise ValueError("this is PIR, not FASTA: read_msa reads it")
-                protein = Protein(letters, name, description=description)
-                with within(f"Protein {name!r}"):
-                    refuse_dna(letters)
-            yield protein
+        for number, header, body in read_records(read_lines(path), MAX_LINE):
+            if header[:3].upper() in ("P1;", "F1;") and body and body[-1][1].endswith("*"):
+                raise ValueError(f"line {number}: this is PIR, not FASTA: read_msa reads it")
+            yield number, header, body
+
+
+def _read_sequence(body: list[Line]) -> str:
+    letters = "".join([text for _, text in body])
+    if len(letters) > MAX_LINE:
+        raise ValueError(f"it is over the limit of {MAX_LENGTH:,} residues")
+    if not _PLAIN.fullmatch(letters):
+        body = drop_comments(body)
+        # Elsewhere a number is more likely part of a title that lost its mark.
+        if body and _POSITION.search(body[0][1]):
+            body = [(n, rest) for n, text in body if (rest := _POSITION.sub("", text).strip())]
+        _refuse_titles(body)
+        letters = "".join("".join([text for _, text in body]).split())
+        letters = _FINAL_STOP.sub("", letters, count=1).replace("*", "X")
+    refuse_dna(letters.removesuffix("*"))
+    return clean_residues(letters)
+
+
+def _refuse_titles(body: list[Line]) -> None:
+    """Raise if a line is words, which would pass for residues, or follows a protein's end."""
+    texts = ["", *(text for _, text in body), ""]
+    for (number, line), before, after in zip(body, texts, texts[2:], strict=False):
+        around = before + after
+        signs = (
+            len(line) < len(after),
+            " " in line and " " not in around,
+            15 * sum(map(line.upper().count, "BJOUZ")) >= len(line),
+            (around.isupper() and line != line.upper())
+            or (around.islower() and line != line.lower())
+            or (line[0].isupper() and line[1:3].islower() and not around),
+        )
+        # A sequence may show any one sign. A lost title is seldom a record's first line.
+        if sum(signs) >= (2 if before else 3) or ">" in line:
+            raise ValueError(
+                f"line {number}, {line[:30]!r}, is text, not residues: "
+                "if it holds a header, start a line with its '>'"
+            )
+        if line[-1] == "*" and after.strip("*") and len(line) < max(len(before), len(after)):
+            raise ValueError(
+                f"line {number} ends a protein, but more follows: put a '>' header between them"
+            )
 
 
 def read_fasta(path: PathLike, *, profiles: PathLike | None = None) -> list[Protein]:
@@ -31,8 +101,8 @@ def read_fasta(path: PathLike, *, profiles: PathLike | None = None) -> list[Prot
     Parameters
     ----------
     path : path-like
-        The file, plain or gzipped, or ``"-"`` for standard input. A sequence has at
-        most 100,000 residues.
+        The file, plain or compressed, or ``"-"`` for standard input. A sequence has at
+        most 100,000 residues. An inner stop reads as X.
     profiles : path-like, default=None
         A folder with an MSA, a profile or one of each for every protein, named after
         its id: ``d1a04a1.a3m``, ``d1a04a1.pssm.gz``.

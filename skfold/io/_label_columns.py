@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from skfold.io._table import Row, find_column
@@ -33,6 +34,25 @@ class Columns(NamedTuple):
     def is_named(self, level: str) -> bool:
         """Tell whether the label's column is named after a level."""
         return find_column([self.names[self.label]], _NAMES[level]) == 0
+
+
+def choose_columns(rows: list[Row], level: str, asked: Sequence[str | int | None]) -> Columns:
+    """Take the id, label and group columns that the user named, and guess the others."""
+    try:
+        columns = find_columns(rows, level)
+    except ValueError:
+        if asked[1] is None:
+            raise
+        columns = Columns(1, rows[0][1], 0, 1, None)
+    for field, wish in zip(("id", "label", "group"), asked, strict=True):
+        if wish is not None:
+            place = int(wish) - 1 if str(wish).isdigit() else None
+            if wish in columns.names:
+                place = columns.names.index(str(wish))
+            if place is None and (field, wish) != ("group", "none"):
+                raise ValueError(f"{field}_column= (--{field}-column): no column is {wish!r}")
+            columns = columns._replace(**{field: place})  # type: ignore[arg-type]
+    return columns
 
 
 def find_columns(rows: list[Row], level: str) -> Columns:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sklearn.utils import Bunch
 
-from skfold.io._label_columns import LEVELS, Columns, find_columns
+from skfold.io._label_columns import LEVELS, Columns, choose_columns
 from skfold.io._table import find_delimiter, split_rows
 from skfold.io._text import Line, check_name, read_lines
 from skfold.utils import PathLike, check_choice, some, within
@@ -37,7 +37,14 @@ def refuse_repeats(ids: Sequence[str | None]) -> None:
         raise ValueError(f"these ids are repeated: {some(repeated)}")
 
 
-def read_labels(path: PathLike, *, level: str = "fold") -> Bunch:
+def read_labels(
+    path: PathLike,
+    *,
+    level: str = "fold",
+    id_column: str | int | None = None,
+    label_column: str | int | None = None,
+    group_column: str | int | None = None,
+) -> Bunch:
     """Read SCOPe's ``dir.cla``, a CATH domain list, or a CSV or TSV of labels.
 
     A table has the columns id, label and optionally group: in that order, or in any
@@ -51,6 +58,9 @@ def read_labels(path: PathLike, *, level: str = "fold") -> Bunch:
     level : {"fold", "superfamily", "family"}, default="fold"
         Where to cut SCOP's labels, or which column of a table to take. For CATH they are
         the topology, the homologous superfamily and the 35% cluster.
+    id_column, label_column, group_column : str or int, default=None
+        A table's columns, by their names in its header or their numbers from 1, where
+        they cannot be guessed. ``group_column="none"`` reads no groups.
 
     Returns
     -------
@@ -75,7 +85,7 @@ def read_labels(path: PathLike, *, level: str = "fold") -> Bunch:
                 entries = list(_read_classification(data, pattern, level))
                 break
         else:
-            entries = _read_table(lines, level)
+            entries = _read_table(lines, level, (id_column, label_column, group_column))
         if not entries:
             raise ValueError("found no row with an id and a label")
         ids, target, groups = zip(*dict.fromkeys(entries), strict=True)
@@ -99,11 +109,11 @@ def _read_classification(
         yield cut_family(check_name(found[1]), ".".join(found[2].split()), level)
 
 
-def _read_table(lines: list[Line], level: str) -> list[Entry]:
+def _read_table(lines: list[Line], level: str, asked: Sequence[str | int | None]) -> list[Entry]:
     if lines[0][1][0] == ">":
         raise ValueError(f"line {lines[0][0]}: this is FASTA, not a table of labels")
     rows = list(split_rows(lines, find_delimiter(lines[:200])))
-    columns, entries = find_columns(rows, level), []
+    columns, entries = choose_columns(rows, level, asked), []
     is_sccs = columns.names[columns.label].lower() == "sccs"
     for number, cells in rows[columns.start :]:
         if not cells[0].startswith("#"):

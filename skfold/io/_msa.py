@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from Bio.AlignIO.StockholmIO import StockholmIterator
 
-from skfold.io._records import read_records, refuse_dna, split_header
+from skfold.io._records import drop_comments, read_records, refuse_dna, split_header
 from skfold.io._text import Line, choose_record, read_lines
 from skfold.protein import MAX_MSA_CELLS, Protein
 from skfold.utils import PathLike, within
@@ -107,7 +107,11 @@ def _read_rows(lines: list[Line]) -> Rows:
         if _PIR.match(next((text for _, text in lines if text[0] == ">"), "")):
             lines = list(_pir_as_fasta(lines))
         records = read_records(lines, MAX_MSA_CELLS)
-        rows = [(header, row) for _, header, row in records if not _ANNOTATION.match(header)]
+        rows = [
+            (header, "".join("".join(text for _, text in drop_comments(body)).split()))
+            for _, header, body in records
+            if not _ANNOTATION.match(header)
+        ]
     if not rows:
         raise ValueError(f"line {lines[0][0]}: the alignment has no sequence")
     rows = [(header, row.removesuffix("*")) for header, row in rows]

@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from Bio.SeqIO.FastaIO import SimpleFastaParser
-
 from skfold.io._text import Line, check_name
 
-_NUCLEOTIDES = re.compile(r"[ACGTUN]{30,}\*?", re.IGNORECASE)
+_NUCLEOTIDES = re.compile(r"[ACGTUNRYKMSWBDHVX]{30,}", re.IGNORECASE)
 
 
 def split_header(header: str) -> tuple[str | None, str | None]:
@@ -18,38 +16,46 @@ def split_header(header: str) -> tuple[str | None, str | None]:
     return check_name(name) or None, description or None
 
 
-def read_records(lines: Iterable[Line], limit: int) -> Iterator[tuple[int, str, str]]:
-    """Yield the line number, header and letters of each record. Comments are skipped."""
-    numbers: list[int] = []
-
-    def checked() -> Iterator[str]:
-        size, is_disabled = 0, False
-        for number, line in lines:
-            line = line.lstrip()
-            if line[0] in "#;":
-                is_disabled |= line[1:].lstrip().startswith(">")
-                continue
-            if line[0] == ">":
-                numbers.append(number)
-                size, header, is_disabled = 0, line, False
-            elif is_disabled or not numbers:
-                # Biopython would skip this text without a word.
+def read_records(lines: Iterable[Line], limit: int) -> Iterator[tuple[int, str, list[Line]]]:
+    """Yield the line number, header and lines of each record, up to just over a size."""
+    start, header, body, size = 0, "", list[Line](), 0
+    for number, line in lines:
+        line = line.lstrip()
+        if line[0] == ">":
+            if start:
+                yield start, header, body
+            start, header, body, size = number, line[1:], [], 0
+        elif not start:
+            if line[0] not in "#;":
                 raise ValueError(f"line {number}: expected a '>' header, not {line[:30]!r}")
-            else:
-                line = "".join(line.split())
-                if (size := size + len(line)) > limit + line.endswith("*"):
-                    raise ValueError(
-                        f"line {number}: {header[1:40]!r} is over the limit of {limit:,} residues"
-                    )
-            yield line
-        if not numbers:
-            raise ValueError("the file is empty but for comments")
+        elif size <= limit:
+            body.append((number, line))
+            size += len(line)
+    if not start:
+        raise ValueError("the file is empty but for comments")
+    yield start, header, body
 
-    for index, (header, letters) in enumerate(SimpleFastaParser(checked())):
-        yield numbers[index], header, letters
+
+def drop_comments(body: list[Line]) -> list[Line]:
+    """Return a record's other lines. A comment among them may be another record's title."""
+    kept: list[Line] = []
+    title = None
+    for number, line in body:
+        if line[0] in "#;":
+            title = (number, line) if kept or line[1:].lstrip()[:1] == ">" else title
+        elif title:
+            raise ValueError(
+                f"line {title[0]}, {title[1][:30]!r}, parts two sequences: start it with '>', "
+                f"or remove it or the sequence at line {number}"
+            )
+        else:
+            kept.append((number, line))
+    return kept
 
 
 def refuse_dna(letters: str) -> None:
-    """Raise if a long sequence has all four bases and nothing else but N."""
-    if _NUCLEOTIDES.fullmatch(letters) and set(letters.upper().replace("U", "T")) >= set("ACGT"):
-        raise ValueError("the sequence is DNA or RNA: translate it to protein first")
+    """Raise if a long sequence has all four bases, and little else but their IUPAC codes."""
+    if _NUCLEOTIDES.fullmatch(letters):
+        *bases, unknown = map(letters.upper().replace("U", "T").count, "ACGTN")
+        if all(bases) and sum(bases) + unknown >= 0.8 * len(letters):
+            raise ValueError("the sequence is DNA or RNA: translate it to protein first")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skfold.datasets import _download, fetch_lindahl, load_labelled
+from skfold.datasets import _download, fetch_lindahl, fetch_scope, fetch_scope_names, load_labelled
 
 CONTENT = b">p\nMKV\n" * 100
 
@@ -112,3 +112,21 @@ def test_bad_join_names_the_ids(fasta, table, cause):
     Path("t").write_text(table or "")
     with pytest.raises(ValueError, match=cause):
         load_labelled("f", table and "t")
+
+
+def test_astral40():
+    data = fetch_scope(version="astral40")
+    assert (len(data.data), len(set(data.target))) == (15_177, 1257)
+    assert (data.data[0].id, data.families[0], data.groups[0]) == ("d1dlwa_", "a.1.1.1", "a.1.1")
+
+
+def test_names_leave_out_domain_rows_and_check_the_layout():
+    path = Path("scope/dir.des.txt")
+    path.parent.mkdir()
+    rows = ["# dir.des", "1\tcl\ta\t-\tAll alpha", "4\tfa\ta.1.1.1\t-\tTruncated"]
+    rows += ["5\tdm\ta.1.1.1\t-\tProtozoan", "7\tpx\ta.1.1.1\td1dlwa_\t1dlw A:"]
+    path.write_text("\n".join(rows))
+    assert fetch_scope_names(".") == {"a": "All alpha", "a.1.1.1": "Truncated"}
+    path.write_text("<html>Sign in</html>")
+    with pytest.raises(ValueError, match="line 1 is no row"):
+        fetch_scope_names(".")

@@ -166,7 +166,7 @@ def test_repeats_are_protein():
         (read_fasta, gzip.compress(FASTA.encode())[:-9], "cut off"),
         (read_fasta, FASTA.encode("utf-16"), "UTF-8"),
         pytest.param(
-            read_fasta, ">x\n" + "MKVLW\n" * 20_001, "line 20002.*limit of 100,000", id="long"
+            read_fasta, ">x\n" + "MKVLW\n" * 20_001, "line 1.*limit of 100,000", id="long"
         ),
         (read_msa, MSAS["fasta"][:-3], "row 3, 'b', has 5 columns"),
         (read_msa, MSAS["a3m"][:-3], "row 3, 'b'"),
