@@ -17,12 +17,12 @@ from benchmarks._common import (
     with_interval,
 )
 from skfold.annotate import ESMAnnotator
+from skfold.crossfit import freeze_if_fitted
 from skfold.datasets import fetch_lindahl, fetch_scope
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import LibraryEncoder
 from skfold.recipes import make_protfold_dfg
-from skfold.recipes._common import freeze_if_fitted
 from skfold.similarity import AlignmentKernel
 
 SETTINGS = ("none", "superfamily-excluded", "sequence-filtered")

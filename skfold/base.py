@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from sklearn.base import BaseEstimator
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 
@@ -15,3 +18,25 @@ class ProteinEstimator(BaseEstimator):
         tags.input_tags.one_d_array = True
         tags.input_tags.string = True
         return tags
+
+
+class ProteinTransformerMixin(TransformerMixin):
+    """A transformer from proteins to richer proteins.
+
+    Under ``set_output`` its list becomes a DataFrame of one column, with the index of X.
+    """
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the one column.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str
+            The name ``"protein"``.
+        """
+        return np.array(["protein"], dtype=object)

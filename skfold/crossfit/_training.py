@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import warnings
 from functools import cached_property
 from typing import Any
@@ -11,12 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import config_context
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array, get_tags
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from skfold.protein import check_labels, check_proteins, find_groups, is_matrix
+from skfold.protein import (
+    check_labels,
+    check_proteins,
+    digest,
+    find_groups,
+    is_matrix,
+    sequence_digests,
+)
 from skfold.utils import n_rows
 
 N_PARTS = 3
@@ -44,6 +51,17 @@ def learns_from_labels(estimator: Any) -> bool:
         or get_tags(estimator).target_tags.required
         or learns_from_labels(list(estimator.get_params(deep=False).values()))
     )
+
+
+def freeze_if_fitted(part: Any) -> Any:
+    """Keep a trained part as it is: cloning would throw its weights away."""
+    if isinstance(part, FrozenEstimator | str):
+        return part
+    try:
+        check_is_fitted(part)
+    except NotFittedError:
+        return part
+    return FrozenEstimator(part)
 
 
 def fit_with_groups(estimator: Any, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Any:
@@ -91,16 +109,11 @@ class Training:
         """A number for each row that depends on its content, not on its place."""
         if self._origin is not None:
             return self._origin.keys
-
-        def content(row: Any) -> bytes:
-            if isinstance(self.X, list):
-                return row.sequence.encode()
-            # Sorted, since reordering the templates reorders a score matrix's columns.
-            values = row.data if sparse.issparse(row) else row
-            return np.sort(values).astype(np.float32).tobytes()
-
-        digests = [hashlib.sha256(content(row)).digest()[:8] for row in self.X]
-        return np.frombuffer(b"".join(digests), dtype="<u8")
+        if isinstance(self.X, list):
+            return sequence_digests(self.X)
+        # Sorted, since reordering the templates reorders a score matrix's columns.
+        rows = (row.data if sparse.issparse(row) else row for row in self.X)
+        return digest(np.sort(row).astype(np.float32).tobytes() for row in rows)
 
     @cached_property
     def order(self) -> np.ndarray:

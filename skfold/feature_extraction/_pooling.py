@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Any, Self
+
 import numpy as np
 
 from skfold.feature_extraction._base import BaseVectorizer
-from skfold.protein import Protein, centred, pooled, principal_axes, sample_proteins
-from skfold.utils import check_choice, check_number, mean_and_scale, unit_on_average
+from skfold.protein import Protein, centred, check_axes, pooled, principal_axes, sample_proteins
+from skfold.utils import (
+    Storable,
+    check_choice,
+    check_number,
+    check_shape,
+    mean_and_scale,
+    unit_on_average,
+)
 
 
-class EmbeddingPooler(BaseVectorizer):
+class EmbeddingPooler(Storable, BaseVectorizer):
     """Average each protein's residue embeddings.
 
     Parameters
@@ -32,8 +41,16 @@ class EmbeddingPooler(BaseVectorizer):
     array([[2., 4.]], dtype=float32)
     """
 
+    _stored = ("mean_", "scale_")
+
     def __init__(self, standardize: bool = True) -> None:
         self.standardize = standardize
+
+    def restore(self, **state: Any) -> Self:
+        """Take ``mean_`` and ``scale_`` in place of ``fit``."""
+        super().restore(**state)
+        self.n_features_out_ = _check_scaling(state)
+        return self
 
     def _fit(self, proteins: list[Protein]) -> int:
         check_choice("standardize", self.standardize, (True, False))
@@ -52,7 +69,7 @@ class EmbeddingPooler(BaseVectorizer):
         return [f"embedding{i}" for i in range(self.n_features_out_)]
 
 
-class MomentPooler(BaseVectorizer):
+class MomentPooler(Storable, BaseVectorizer):
     """Sum up residue embeddings by their mean, their order and their covariance.
 
     A mean forgets which parts a chain has and in what order, which is much of what sets
@@ -91,10 +108,22 @@ class MomentPooler(BaseVectorizer):
            [ 0.,  1.,  0.]], dtype=float32)
     """
 
+    _stored = ("centres_", "projection_", "mean_", "scale_")
+
     def __init__(self, n_components: int = 128, n_waves: int = 6, n_covaried: int = 48) -> None:
         self.n_components = n_components
         self.n_waves = n_waves
         self.n_covaried = n_covaried
+
+    def restore(self, **state: Any) -> Self:
+        """Take ``centres_``, ``projection_``, ``mean_`` and ``scale_`` in place of ``fit``."""
+        super().restore(**state)
+        self.centres_, self.projection_ = check_axes(state["centres_"], state["projection_"])
+        self.n_features_out_ = _check_scaling(state)
+        n_moments = self.n_waves * self.projection_.shape[1] + len(self._pairs()[0])
+        self.n_pooled_ = self.n_features_out_ - n_moments
+        check_number("The width of mean_, less its moments,", self.n_pooled_, 1)
+        return self
 
     def _fit(self, proteins: list[Protein]) -> int:
         check_number("n_components", self.n_components, 1, integer=True)
@@ -133,3 +162,10 @@ class MomentPooler(BaseVectorizer):
             *(f"wave{k + 1}_{i}" for k in range(self.n_waves) for i in axes),
             *(f"covariance{i}_{j}" for i, j in zip(*self._pairs(), strict=True)),
         ]
+
+
+def _check_scaling(state: dict[str, Any]) -> int:
+    """Return the number of features that a restored mean and scale agree on."""
+    check_shape("mean_", state["mean_"], None)
+    check_shape("scale_", state["scale_"], len(state["mean_"]))
+    return len(state["mean_"])

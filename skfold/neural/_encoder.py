@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-import copy
-from typing import Self
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted
 
 from skfold.crossfit import Training
 from skfold.feature_extraction import VectorizerMixin
+from skfold.neural._dense import dense_forward
 from skfold.neural._networks import Network, PooledNetwork
-from skfold.protein import Protein, Proteins, check_proteins
-from skfold.utils import check_device, check_number, require_extra, unit_rows
+from skfold.protein import Protein, Proteins, check_proteins, training_digests
+from skfold.utils import Storable, check_device, check_number, check_shape, require_extra, unit_rows
 
 # Cosines times this are the logits.
 _SCALE = 16.0
 
 
-class FoldEncoder(VectorizerMixin):
+class FoldEncoder(Storable, VectorizerMixin):
     """Train a network to classify folds, and use its last layer as a protein's vector.
 
     The loss is a softmax over the cosines with one prototype a fold, less a margin for
     the true one. Superfamilies are drawn by the fourth root of their size, so small ones count.
     It trains inside a Pipeline, or once on outside data and is then wrapped in
-    ``sklearn.frozen.FrozenEstimator``. Needs the ``esm`` extra.
+    ``sklearn.frozen.FrozenEstimator``. Training needs the ``esm`` extra; so does encoding,
+    except by a ``PooledNetwork``.
 
     Parameters
     ----------
@@ -39,7 +42,7 @@ class FoldEncoder(VectorizerMixin):
     margin : float, default=0.2
         The margin, in cosine.
     device : str, default="cpu"
-        A torch device, such as ``"cuda"``, for training and encoding.
+        A torch device, such as ``"cuda"``, for whatever torch computes.
     random_state : int, RandomState instance or None, default=0
         Seeds the weights and the batches.
     verbose : bool, default=False
@@ -53,8 +56,12 @@ class FoldEncoder(VectorizerMixin):
         A unit vector for each.
     network_ : network
         The prepared copy of ``network``.
+    weights_ : list of ndarray
+        The trained weights, in the order of the module's ``state_dict``.
     module_ : torch.nn.Module
-        The trained weights.
+        A copy of the trained network, built each time that it is asked for.
+    training_digests_ : ndarray of uint64
+        A digest of each training sequence, by which ``evaluate`` finds a leak.
 
     Examples
     --------
@@ -69,6 +76,7 @@ class FoldEncoder(VectorizerMixin):
     """
 
     __metadata_request__fit = {"groups": True}
+    _stored = ("network_", "weights_", "classes_", "prototypes_", "training_digests_")
 
     def __init__(
         self,
@@ -122,17 +130,63 @@ class FoldEncoder(VectorizerMixin):
         proteins = training.rows(order)
         network = clone(self.network or PooledNetwork())
         network.prepare(proteins, seed)
-        views = [network.views(protein) for protein in proteins]
-        self._train(
-            network, views, training.labels[order], np.bincount(units)[units] ** -0.75, seed
-        )
+        chances = np.bincount(units)[units] ** -0.75
+        self._train(network, network.views(proteins), training.labels[order], chances, seed)
         self.network_, self.classes_ = network, np.unique(training.y)
+        self.training_digests_ = training_digests(proteins)
         return self
+
+    def restore(self, **state: Any) -> Self:
+        """Take the fitted attributes of a ``PooledNetwork``'s encoder in place of ``fit``."""
+        super().restore(**state)
+        self.weights_ = [np.asarray(weight, np.float32) for weight in state["weights_"]]
+        self.prototypes_ = np.asarray(state["prototypes_"], np.float32)
+        check_shape("prototypes_", self.prototypes_, len(self.classes_), self.n_components)
+        network: Any = self.network_
+        widths = filter(None, (network.n_inputs_, network.n_hidden, self.n_components))
+        shapes = [shape for a, b in pairwise(widths) for shape in ((b, a), (b,))]
+        if [weight.shape for weight in self.weights_] != shapes:
+            raise ValueError(f"weights_ must have the shapes {shapes}.")
+        return self
+
+    @property
+    def module_(self) -> Any:
+        """The trained network, as a torch module on the CPU."""
+        weights = self.weights_
+        require_extra("esm", "FoldEncoder", "torch")
+        import torch
+
+        from skfold.neural._training import seeded
+
+        with seeded(0, "cpu"):  # Building draws weights, which must not move the caller's seed.
+            module = self.network_.build(self.prototypes_.shape[1])
+        tensors = map(torch.tensor, weights)
+        module.load_state_dict(dict(zip(module.state_dict(), tensors, strict=True)))
+        return module.eval()
+
+    def encode_pooled(self, rows: ArrayLike) -> np.ndarray:
+        """Run only the head of a ``PooledNetwork``, so that encoders can share a pooler's work.
+
+        Parameters
+        ----------
+        rows : array-like of shape (n_proteins, n_inputs)
+            What ``network_.pooler_`` gives.
+
+        Returns
+        -------
+        ndarray of shape (n_proteins, n_components)
+            What ``transform`` gives for those proteins.
+        """
+        check_is_fitted(self)
+        if not isinstance(self.network_, PooledNetwork):
+            raise ValueError(f"{self.network_!r} reads no pooled rows.")
+        check_shape("rows", rows, None, self.network_.n_inputs_)
+        return unit_rows(dense_forward(np.asarray(rows, np.float32), self.weights_))
 
     def _train(
         self,
         network: Network,
-        views: list[np.ndarray],
+        views: Any,
         labels: np.ndarray,
         chances: np.ndarray,
         seed: int,
@@ -163,19 +217,17 @@ class FoldEncoder(VectorizerMixin):
             n_steps = n_epochs * -(-len(labels) // batch_size)
             parameters = [prototypes, *(p for p in module.parameters() if p.requires_grad)]
             minimize(loss, parameters, n_steps, network.learning_rate, self.verbose)
-        module.zero_grad()
-        self.module_ = module.cpu().eval()
+        self.weights_ = [tensor.cpu().numpy() for tensor in module.state_dict().values()]
         self.prototypes_ = unit_rows(prototypes.detach().cpu().numpy())
 
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
+        batches = (self.network_.views(proteins[b]) for b in gen_batches(len(proteins), 128))
+        if isinstance(self.network_, PooledNetwork):
+            return np.vstack([self.encode_pooled(np.asarray(views)[:, 0]) for views in batches])
+        module, blocks = self.module_.to(self.device), []
         import torch
 
-        # The weights stay on the CPU, so that a pickle opens anywhere.
-        on_cpu = str(self.device) == "cpu"
-        module = self.module_ if on_cpu else copy.deepcopy(self.module_).to(self.device)
-        blocks = []
-        for batch in gen_batches(len(proteins), 128):
-            views = [self.network_.views(protein) for protein in proteins[batch]]
+        for views in batches:
             with torch.no_grad():
                 outputs = module(torch.from_numpy(np.concatenate(views)).to(self.device).float())
             starts = np.cumsum([0, *map(len, views[:-1])])

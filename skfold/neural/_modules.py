@@ -6,13 +6,23 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
+from skfold.neural._dense import dense_forward
 
-def dense_head(n_inputs: int, n_hidden: int, n_outputs: int, dropout: float) -> nn.Sequential:
-    """Return one dense layer, or two."""
-    hidden = [nn.Linear(n_inputs, n_hidden), nn.GELU(), nn.Dropout(dropout)] if n_hidden else []
-    return nn.Sequential(nn.Dropout(dropout), *hidden, nn.Linear(n_hidden or n_inputs, n_outputs))
+
+class DenseHead(nn.Module):
+    """One dense layer, or two."""
+
+    def __init__(self, n_inputs: int, n_hidden: int, n_outputs: int, dropout: float) -> None:
+        super().__init__()
+        widths = filter(None, (n_inputs, n_hidden, n_outputs))
+        self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in pairwise(widths))
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return dense_forward(x, list(self.parameters()), F.linear, F.gelu, self.dropout)
 
 
 def _map_layers(*widths: int) -> list[nn.Module]:
@@ -58,7 +68,7 @@ class _BiLSTM(nn.Module):
 def deepfr(n_outputs: int) -> nn.Module:
     """Return DeepFR's network."""
     layers = [*_map_stem(), *_map_layers(16, 24, 48, 96, 128), nn.Flatten()]
-    return nn.Sequential(*layers, dense_head(128 * 4 * 4, 512, n_outputs, 0.2))
+    return nn.Sequential(*layers, DenseHead(128 * 4 * 4, 512, n_outputs, 0.2))
 
 
 def conv_lstm(source: str, n_outputs: int) -> nn.Module:
@@ -67,7 +77,7 @@ def conv_lstm(source: str, n_outputs: int) -> nn.Module:
         layers = [*_map_stem(), *_map_layers(16, 24, 48, 64), _BiLSTM(64 * 8, 256)]
     else:
         layers = [*_profile_layers(20, 64, 128, 128), _BiLSTM(128, 256)]
-    return nn.Sequential(*layers, _MeanAndMax(), dense_head(512, 0, n_outputs, 0.2))
+    return nn.Sequential(*layers, _MeanAndMax(), DenseHead(512, 0, n_outputs, 0.2))
 
 
 def motif_cnn(motifs: np.ndarray, n_outputs: int) -> nn.Module:
@@ -81,4 +91,4 @@ def motif_cnn(motifs: np.ndarray, n_outputs: int) -> nn.Module:
         first = nn.Conv1d(channels, count, size, padding=size // 2, bias=False)
         layers = [nn.BatchNorm1d(count), nn.ReLU(), *_profile_layers(count, 64, 96, 128, 128, 256)]
     first.weight = nn.Parameter(torch.tensor(motifs), requires_grad=False)
-    return nn.Sequential(first, *layers, _MeanAndMax(), dense_head(512, 0, n_outputs, 0.2))
+    return nn.Sequential(first, *layers, _MeanAndMax(), DenseHead(512, 0, n_outputs, 0.2))

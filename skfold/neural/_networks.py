@@ -6,7 +6,8 @@ These are plain parameter holders, so that they need no torch until they are bui
 from __future__ import annotations
 
 from abc import ABCMeta, abstractmethod
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,7 +16,7 @@ from sklearn.cluster import KMeans
 
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.protein import Protein, contact_map, frequencies, log_odds, shrink
-from skfold.utils import check_choice, check_number, unit_rows
+from skfold.utils import Storable, check_choice, check_number, unit_rows
 
 MAP_SIZE = 128
 PROFILE_WINDOW = 320
@@ -33,15 +34,15 @@ class Network(BaseEstimator, metaclass=ABCMeta):
         """Check the parameters, and learn what is fixed before training."""
 
     @abstractmethod
-    def views(self, protein: Protein) -> np.ndarray:
-        """Return inputs of one shape: training draws one, and encoding averages all."""
+    def views(self, proteins: list[Protein]) -> Sequence[np.ndarray] | np.ndarray:
+        """Return each protein's inputs of one shape: training draws one, encoding averages all."""
 
     @abstractmethod
     def build(self, n_components: int) -> Any:
         """Return the torch module."""
 
 
-class PooledNetwork(Network):
+class PooledNetwork(Storable, Network):
     """A head on a summary of a protein's embeddings.
 
     Parameters
@@ -52,7 +53,8 @@ class PooledNetwork(Network):
         The share of inputs dropped in training.
     pooler : transformer, default=None
         Makes the summary. By default ``MomentPooler()`` or, if the training proteins
-        were annotated with ``pooled_only=True``, ``EmbeddingPooler()``.
+        were annotated with ``pooled_only=True``, ``EmbeddingPooler()``. A frozen one is
+        used as it is.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class PooledNetwork(Network):
     n_epochs = 30
     batch_size = 128
     learning_rate = 2e-3
+    _stored = ("pooler_",)
 
     def __init__(self, n_hidden: int = 512, dropout: float = 0.3, pooler: Any = None) -> None:
         self.n_hidden = n_hidden
@@ -78,18 +81,24 @@ class PooledNetwork(Network):
         if pooler is None:
             has_residues = all(p.embedding is not None for p in proteins)
             pooler = MomentPooler() if has_residues else EmbeddingPooler()
-        self.pooler_ = clone(pooler).fit(proteins)
-        self.n_inputs_ = self.views(proteins[0]).shape[1]
+        self.pooler_ = clone(pooler).fit(proteins, None)
+        self.n_inputs_ = self.views(proteins[:1]).shape[2]
 
-    def views(self, protein: Protein) -> np.ndarray:
-        """Return the summary."""
-        return np.asarray(self.pooler_.transform([protein]), dtype=np.float32)
+    def restore(self, **state: Any) -> Self:
+        """Take ``pooler_`` in place of ``prepare``."""
+        super().restore(**state)
+        self.n_inputs_ = self.pooler_.n_features_out_
+        return self
+
+    def views(self, proteins: list[Protein]) -> np.ndarray:
+        """Return the summaries."""
+        return np.asarray(self.pooler_.transform(proteins), dtype=np.float32)[:, None]
 
     def build(self, n_components: int) -> Any:
         """Return the torch module."""
-        from skfold.neural._modules import dense_head
+        from skfold.neural._modules import DenseHead
 
-        return dense_head(self.n_inputs_, self.n_hidden, n_components, self.dropout)
+        return DenseHead(self.n_inputs_, self.n_hidden, n_components, self.dropout)
 
 
 def _map_views(protein: Protein) -> np.ndarray:
@@ -122,9 +131,9 @@ class DeepFRNetwork(Network):
     FoldEncoder(n_epochs=5, network=DeepFRNetwork())
     """
 
-    def views(self, protein: Protein) -> np.ndarray:
-        """Return the contact map."""
-        return _map_views(protein)
+    def views(self, proteins: list[Protein]) -> list[np.ndarray]:
+        """Return the contact maps."""
+        return list(map(_map_views, proteins))
 
     def build(self, n_components: int) -> Any:
         """Return the torch module."""
@@ -143,9 +152,9 @@ class _EitherSource(Network):
         """Check the parameters."""
         check_choice("source", self.source, ("contacts", "profile"))
 
-    def views(self, protein: Protein) -> np.ndarray:
-        """Return the contact map, or windows of the profile."""
-        return _map_views(protein) if self.source == "contacts" else _profile_views(protein)
+    def views(self, proteins: list[Protein]) -> list[np.ndarray]:
+        """Return the contact maps, or windows of the profiles."""
+        return list(map(_map_views if self.source == "contacts" else _profile_views, proteins))
 
 
 class ConvLSTMNetwork(_EitherSource):

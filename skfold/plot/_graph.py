@@ -8,10 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from skfold.graph import fusion_graph
 from skfold.plot._base import Display, as_text
 from skfold.protein import Protein
-from skfold.ranking import DFGPageRankReranker, common_scale, find_ranker
+from skfold.ranking import DFGPageRankReranker, find_ranker
 
 
 class FusionGraphDisplay(Display):
@@ -87,15 +86,9 @@ class FusionGraphDisplay(Display):
         dfg, X = find_ranker(estimator, [query])
         if not isinstance(dfg, DFGPageRankReranker):
             raise ValueError(f"estimator must be a DFGPageRankReranker, not {type(dfg).__name__}.")
-        shortlist = dfg._shortlist(dfg._check_queries(X))
-        lists = shortlist.scores[:, 0]
-        order = np.argsort(-dfg._fuse(shortlist)[0], kind="stable")
-        graph = fusion_graph(
-            common_scale(dfg._standardized(shortlist)[:, 0]),
-            dfg.closure,
-            weights=dfg.weights_,
-            edges=dfg.edges,
-        )
+        shortlist = dfg.shortlist(X)
+        (graph,), lists = dfg.fusion_graphs(shortlist), shortlist.scores[:, 0]
+        order = np.argsort(-shortlist.fused[0], kind="stable")
         best = np.argsort(-lists, axis=1, kind="stable")[:, :top]
         nodes = order[np.isin(order, [order[0], *best.ravel()])]
         templates = shortlist.templates[0, nodes]

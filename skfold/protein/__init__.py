@@ -10,7 +10,15 @@ from skfold.protein._checks import (
     require_groups,
 )
 from skfold.protein._contacts import LOCAL_FEATURES, contact_map, distant, local_structure, shrink
-from skfold.protein._embeddings import centred, pooled, principal_axes, residues, sample_proteins
+from skfold.protein._digests import digest, sequence_digests, training_digests
+from skfold.protein._embeddings import (
+    centred,
+    check_axes,
+    pooled,
+    principal_axes,
+    residues,
+    sample_proteins,
+)
 from skfold.protein._profiles import frequencies, log_odds, sofm_marginals, top_kmers
 from skfold.protein._record import Protein
 from skfold.protein._residues import (

@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 from skfold.protein._checks import name_of, require
 from skfold.protein._record import Protein
 from skfold.protein._residues import LETTERS, encode
-from skfold.utils import mean_and_scale
+from skfold.utils import check_shape, mean_and_scale
 
 # Enough residues for the leading principal axes, and a second's work.
 _SAMPLE_SIZE = 20_000
@@ -68,6 +68,13 @@ def principal_axes(proteins: Sequence[Protein], n_axes: int) -> tuple[np.ndarray
     variances = variances[::-1][:n_axes] / len(sample)
     weights = np.where(variances > 1e-4, np.maximum(variances, 1e-4) ** -0.25, 0)
     return centres, (axes[:, ::-1][:, :n_axes] * weights / scale[:, None]).astype("f4")
+
+
+def check_axes(centres: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return what ``principal_axes`` once gave, read from a file, as float32."""
+    check_shape("centres_", centres, len(LETTERS), None)
+    check_shape("projection_", axes, centres.shape[1], None)
+    return np.asarray(centres, np.float32), np.asarray(axes, np.float32)
 
 
 def centred(protein: Protein, centres: np.ndarray) -> np.ndarray:

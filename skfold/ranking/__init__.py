@@ -1,11 +1,13 @@
 """Classifiers that rank templates, and rerankers that fuse several rankings."""
 
-from skfold.ranking._dfg import DFGPageRankReranker, common_scale
+from skfold.ranking._dfg import DFGPageRankReranker
+from skfold.ranking._embedding import make_embedding_reranker
 from skfold.ranking._functions import find_ranker, list_scores, rank, template_scores
 from skfold.ranking._fusion import FusionReranker
 from skfold.ranking._lambdamart import MIN_QUERIES, LambdaMARTRanker
 from skfold.ranking._library_encoder import LibraryEncoder
 from skfold.ranking._lists import unwrap
+from skfold.ranking._shortlist import Candidates
 from skfold.ranking._template import TemplateRanker
 from skfold.ranking._triadic import TriadicClosureReranker
 from skfold.ranking._weights import learn_fusion

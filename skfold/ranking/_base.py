@@ -19,7 +19,7 @@ from skfold.base import ProteinEstimator
 from skfold.crossfit import Training, check_input
 from skfold.protein import Proteins, is_matrix
 from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list, unwrap
-from skfold.ranking._shortlist import Shortlist, Source, gather
+from skfold.ranking._shortlist import Candidates, Shortlist, Source, gather
 from skfold.utils import (
     best_by_class,
     check_indices,
@@ -99,6 +99,26 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         X = self._check_queries(X)
         indices = check_indices(indices, n_rows(X), len(self.template_labels_))
         return self._map(self._score, X, indices)
+
+    def shortlist(self, X: Proteins) -> Candidates:
+        """Return only the candidates of each query, and their scores.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        templates : ndarray of shape (n_queries, n_candidates)
+            The numbers of the candidates, not in the fused order.
+        scores : ndarray of shape (n_lists, n_queries, n_candidates)
+            Each list's own scores of them.
+        fused : ndarray of shape (n_queries, n_candidates)
+            Their ``template_scores``.
+        """
+        chunks = self._in_chunks(self._candidates, self._check_queries(X))
+        return Candidates(*(np.concatenate(part, axis=-2) for part in zip(*chunks, strict=True)))
 
     def decision_function(self, X: Proteins) -> np.ndarray:
         """Return the score of each class's best template.
@@ -183,8 +203,7 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         for name, estimator in lists:
             check_list(name, estimator)
         self._check_params(training, len(lists))
-        self.classes_, self.template_labels_ = np.unique(training.y), training.y.copy()
-        self._labels, self._keys = training.labels, training.keys
+        self._keep_templates(training.y.copy(), training.keys)
         fits = {name: fit_list(name, estimator, training) for name, estimator in lists}
         self.named_lists_ = Bunch(**{name: fit[0] for name, fit in fits.items()})
 
@@ -211,6 +230,11 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             return shortlist.expand(fused)
 
         return held_out
+
+    def _keep_templates(self, labels: np.ndarray, keys: np.ndarray) -> None:
+        self.template_labels_, self.template_keys_ = labels, keys
+        self.classes_, self._labels = np.unique(labels, return_inverse=True)
+        self.training_digests_ = np.unique(keys)
 
     def _feature_names(self) -> list[str]:
         names = []
@@ -251,13 +275,16 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         return check_array(X, input_name="X")
 
     def _gather(self, sources: list[Any], offered: np.ndarray | None) -> Shortlist:
-        shortlist = gather(sources, offered, self.n_candidates, self._keys)
+        shortlist = gather(sources, offered, self.n_candidates, self.template_keys_)
         if not self._takes_pair_features and len(shortlist.scores) != len(sources):
             raise ValueError("Only LambdaMARTRanker takes lists of pair features.")
         return shortlist
 
     def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
-        return np.vstack(map_chunks(function, columns, self.n_jobs))
+        return np.vstack(self._in_chunks(function, *columns))
+
+    def _in_chunks(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
+        return map_chunks(function, columns, self.n_jobs)
 
     def _sources(self, X: Any) -> list[Source]:
         return [
@@ -267,6 +294,10 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
 
     def _shortlist(self, X: Any, offered: np.ndarray | None = None) -> Shortlist:
         return self._gather(self._sources(X), offered)
+
+    def _candidates(self, X: Any) -> Candidates:
+        shortlist = self._shortlist(X)
+        return Candidates(shortlist.templates, shortlist.scores, self._fuse(shortlist))
 
     def _score(self, X: Any, offered: np.ndarray | None = None) -> np.ndarray:
         shortlist = self._shortlist(X, offered)

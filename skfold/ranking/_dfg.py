@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skfold.crossfit import Training
-from skfold.graph import CHOICES, MAX_ITER, MAX_NODES, dfg_scores
-from skfold.ranking._shortlist import Shortlist
+from skfold.graph import CHOICES, MAX_ITER, MAX_NODES, dfg_scores, fusion_graph
+from skfold.ranking._shortlist import Candidates, Shortlist
 from skfold.ranking._weighted import WeightedReranker
 from skfold.utils import check_choice, check_number
 
 _OFFSET = 20.0
 
 
-def common_scale(scores: np.ndarray) -> np.ndarray:
+def _common_scale(scores: np.ndarray) -> np.ndarray:
     """Move z-scores well above zero.
 
     The graph divides each list by its norms. Far from zero those are nearly the same
@@ -124,6 +124,23 @@ class DFGPageRankReranker(WeightedReranker):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
 
+    def fusion_graphs(self, candidates: Candidates) -> list[np.ndarray]:
+        """Return the graph that each query's candidates were ranked on.
+
+        Parameters
+        ----------
+        candidates : named tuple
+            What ``shortlist`` gave.
+
+        Returns
+        -------
+        list of ndarray of shape (n_candidates, n_candidates)
+            See ``skfold.graph.fusion_graph``.
+        """
+        options: dict[str, Any] = {"weights": self.weights_, "edges": self.edges}
+        queries = self._standardized(candidates).swapaxes(0, 1)
+        return [fusion_graph(_common_scale(lists), self.closure, **options) for lists in queries]
+
     def _check_params(self, training: Training, n_lists: int) -> None:
         super()._check_params(training, n_lists)
         for name, choices in CHOICES.items():
@@ -136,6 +153,6 @@ class DFGPageRankReranker(WeightedReranker):
         fused = np.full(shortlist.templates.shape, np.nan)
         for lists, out in zip(self._standardized(shortlist).swapaxes(0, 1), fused, strict=True):
             if (allowed := ~np.isnan(lists[0])).any():
-                scaled = common_scale(lists[:, allowed])
+                scaled = _common_scale(lists[:, allowed])
                 out[allowed] = dfg_scores(scaled, weights=self.weights_, **options)
         return fused

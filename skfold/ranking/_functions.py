@@ -9,8 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfold.protein import Proteins
 from skfold.ranking._lists import unwrap
-from skfold.ranking._weighted import WeightedReranker
-from skfold.utils import check_number, map_chunks, standardize
+from skfold.utils import check_number
 
 
 def find_ranker(estimator: Any, X: Any) -> tuple[Any, Any]:
@@ -104,15 +103,6 @@ def list_scores(estimator: Any, X: Proteins) -> dict[str, np.ndarray]:
     ['top', 'sw', 'mean', 'fused']
     """
     ranker, X = find_ranker(estimator, X)
-    if not isinstance(ranker, WeightedReranker):
-        return {"fused": ranker.template_scores(X)}
-
-    def stages(X: Any) -> list[np.ndarray]:
-        shortlist = ranker._shortlist(X)
-        mean = standardize(shortlist.scores).mean(axis=0)
-        later = [*shortlist.scores[1:], mean, ranker._fuse(shortlist)]
-        return [shortlist.first, *map(shortlist.expand, later)]
-
-    chunks = map_chunks(stages, [ranker._check_queries(X)], ranker.n_jobs)
-    names = [*ranker.named_lists_, "mean", "fused"]
-    return {name: np.vstack([c[i] for c in chunks]) for i, name in enumerate(names)}
+    if hasattr(ranker, "list_scores"):
+        return ranker.list_scores(X)
+    return {"fused": ranker.template_scores(X)}

@@ -10,11 +10,12 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 
 from skfold.crossfit import Training, fit_with_groups
-from skfold.feature_extraction import EmbeddingPooler, VectorizerMixin
+from skfold.feature_extraction import VectorizerMixin
 from skfold.neural import FoldEncoder
-from skfold.protein import Protein, Proteins, check_proteins
+from skfold.protein import Protein, Proteins, check_proteins, training_digests
+from skfold.ranking._embedding import make_embedding_reranker
 from skfold.ranking._fusion import FusionReranker
-from skfold.similarity import AlignmentKernel, FoldProjectionScorer, VectorSimilarity
+from skfold.similarity import FoldProjectionScorer
 from skfold.utils import check_n_jobs, check_number, map_chunks, unit_rows
 
 # Only so many folds set the scale: a ranker with a shortlist has not scored the rest.
@@ -49,6 +50,8 @@ class LibraryEncoder(VectorizerMixin):
         The library's folds.
     ranker_ : classifier
         The fitted ranker.
+    training_digests_ : ndarray of uint64
+        A digest of each sequence in the library, by which ``evaluate`` finds a leak.
 
     Examples
     --------
@@ -97,6 +100,7 @@ class LibraryEncoder(VectorizerMixin):
             raise ValueError("LibraryEncoder needs at least two classes in y.")
         self.ranker_ = fit_with_groups(clone(ranker), library.X, library.y, library.named_groups)
         self.classes_ = self.ranker_.classes_
+        self.training_digests_ = training_digests(library.X)
         return self
 
     def fit_transform(
@@ -154,10 +158,8 @@ class LibraryEncoder(VectorizerMixin):
 
 
 def _make_ranker() -> FusionReranker:
-    lists = [
-        ("pooled", VectorSimilarity(EmbeddingPooler())),
-        ("alignment", AlignmentKernel(FoldProjectionScorer(), normalize="geometric")),
-        ("encoder", VectorSimilarity(FoldEncoder())),
-    ]
     # Given, not learned: learning them would train both parts three more times.
-    return FusionReranker(lists, weights=[0, 0.8, 0.2], temperature=0.3, n_candidates=400)
+    given: dict[str, Any] = {"weights": [0, 0.8, 0.2], "temperature": 0.3, "n_candidates": 400}
+    return make_embedding_reranker(
+        FoldEncoder(), scoring=FoldProjectionScorer(), reranker=FusionReranker, **given
+    )

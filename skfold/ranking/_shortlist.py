@@ -16,6 +16,14 @@ from skfold.utils import min_max
 Source = Callable[[np.ndarray | None], np.ndarray]
 
 
+class Candidates(NamedTuple):
+    """What a reranker says of the templates on each query's shortlist."""
+
+    templates: np.ndarray  # (n_queries, n_candidates), their numbers
+    scores: np.ndarray  # (n_lists, n_queries, n_candidates), each list's own
+    fused: np.ndarray  # (n_queries, n_candidates)
+
+
 class Shortlist(NamedTuple):
     """What a ranker fuses, for a batch of queries."""
 
@@ -55,7 +63,7 @@ def gather(
         chosen = offered
     else:
         ties = np.broadcast_to(keys if offered is None else keys[offered], first.shape)
-        places = np.lexsort((ties, -first))[:, :n_candidates]
+        places = _pick(first, ties, n_candidates)
         chosen = places if offered is None else np.take_along_axis(offered, places, 1)
         leading = np.take_along_axis(first, places, axis=1)
     blocks = [leading, *(source(chosen) for source in sources[1:])]
@@ -63,3 +71,13 @@ def gather(
     scores = np.concatenate([np.moveaxis(np.atleast_3d(b), 2, 0) for b in blocks])
     scores[:, np.isnan(scores).any(axis=0)] = np.nan
     return Shortlist(scores, places if chosen is None else chosen, first, places)
+
+
+def _pick(scores: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+    """Return the places of each row's best scores, in order, without sorting the rest."""
+    places = np.empty((len(scores), count), np.intp)
+    for row, ties, out in zip(scores, keys, places, strict=True):
+        costs = np.fmin(-row, np.inf)  # NaN comes last.
+        near = np.flatnonzero(costs <= np.partition(costs, count - 1)[count - 1])
+        out[:] = near[np.lexsort((ties[near], costs[near]))[:count]]
+    return places

@@ -123,5 +123,7 @@ class TriadicClosureReranker(MultiListRanker):
             scaled += self.weight * (min_max(analyse(graph)) - scaled)
         return fused
 
-    def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
-        return function(*columns) if self.include_queries else super()._map(function, *columns)
+    def _in_chunks(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
+        if self.include_queries:
+            return [function(*columns)]
+        return super()._in_chunks(function, *columns)

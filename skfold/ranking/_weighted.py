@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from skfold.crossfit import Training, learns_from_labels
 from skfold.graph import check_weights
+from skfold.protein import Proteins
 from skfold.ranking._base import Examples, MultiListRanker
 from skfold.ranking._pooling import group_discounts, lift
 from skfold.ranking._ridge import TemplateRidge
-from skfold.ranking._shortlist import Shortlist
+from skfold.ranking._shortlist import Candidates, Shortlist
 from skfold.ranking._weights import learn_fusion
-from skfold.utils import check_choice, check_number, n_rows, standardize
+from skfold.utils import Storable, check_choice, check_number, check_shape, n_rows, standardize
 
 # A handful of weights needs no more.
 _MAX_QUERIES = 600
@@ -23,13 +25,79 @@ _MAX_QUERIES = 600
 _AUTO_RIDGE, _MAX_RIDGE = 500, 5_000
 
 
-class WeightedReranker(MultiListRanker):
+class WeightedReranker(Storable, MultiListRanker):
     """A reranker with a weight for each list: equal, given or learned."""
 
     weights: Any
     prior: Any
     temperature: Any
     ridge: Any
+
+    _stored = (
+        "named_lists_",
+        "template_labels_",
+        "template_keys_",
+        "template_groups_",
+        "weights_",
+        "temperature_",
+    )
+
+    def list_scores(self, X: Proteins) -> dict[str, np.ndarray]:
+        """Return, in one pass, what each list says and what comes of it.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        dict of ndarray of shape (n_queries, n_templates)
+            See ``skfold.ranking.list_scores``.
+        """
+        chunks = self._in_chunks(self._stages, self._check_queries(X))
+        stages = map(np.vstack, zip(*chunks, strict=True))
+        return dict(zip([*self.named_lists_, "mean", "fused"], stages, strict=True))
+
+    def fitted_state(self) -> dict[str, Any]:
+        """Return what ``fit`` learned, for ``restore``."""
+        if getattr(self, "ridge_", False):
+            raise TypeError("A reranker that uses ridge regression cannot be saved as arrays.")
+        return super().fitted_state()
+
+    def restore(self, **state: Any) -> Self:
+        """Take a saved state in place of ``fit``.
+
+        Parameters
+        ----------
+        **state : dict
+            The fitted ``named_lists_``; each template's label, key that breaks its ties
+            and group, as ``template_labels_``, ``template_keys_`` and ``template_groups_``;
+            ``weights_`` and ``temperature_``.
+
+        Returns
+        -------
+        self
+            The fitted reranker.
+        """
+        super().restore(**state)
+        self.named_lists_ = Bunch(**self.named_lists_)
+        for fitted in self.named_lists_.values():
+            for name in ("template_labels_", "template_keys_", "template_groups_"):
+                check_shape(name, state[name], fitted.n_templates_)
+        self._keep_templates(self.template_labels_, self.template_keys_)
+        self.template_groups_ = np.unique(state["template_groups_"], return_inverse=True)[1]
+        self.weights_ = check_weights(state["weights_"], len(self.named_lists_))
+        if state["temperature_"] is not None:
+            check_number("temperature_", state["temperature_"], 1e-6)
+        self.ridge_, self._is_fitted = False, True
+        return self
+
+    def _stages(self, X: Any) -> list[np.ndarray]:
+        shortlist = self._shortlist(X)
+        mean = standardize(shortlist.scores).mean(axis=0)
+        later = [*shortlist.scores[1:], mean, self._fuse(shortlist)]
+        return [shortlist.first, *map(shortlist.expand, later)]
 
     def _check_params(self, training: Training, n_lists: int) -> None:
         super()._check_params(training, n_lists)
@@ -63,7 +131,7 @@ class WeightedReranker(MultiListRanker):
 
     def _learn(self, training: Training, examples: Examples) -> None:
         known = training.named_groups is not None
-        self._groups = training.groups if known else np.arange(len(training.y))
+        self.template_groups_ = training.groups if known else np.arange(len(training.y))
         weighs = isinstance(self.weights, str) and len(self.weights_) > 1
         pools = self.temperature == "learned" and not self.ridge_
         if weighs or pools:
@@ -90,7 +158,7 @@ class WeightedReranker(MultiListRanker):
             learned = learn_fusion(
                 scores if weighs else np.tensordot(self.weights_, scores, 1)[None],
                 training.labels[templates],
-                self._groups[templates],
+                self.template_groups_[templates],
                 training.labels[rows],
                 pools=pools,
                 prior=prior if weighs else None,
@@ -100,14 +168,14 @@ class WeightedReranker(MultiListRanker):
         if weighs:
             self.weights_ = learned[0] if learned else _without_evidence(prior)
 
-    def _standardized(self, shortlist: Shortlist) -> np.ndarray:
+    def _standardized(self, shortlist: Shortlist | Candidates) -> np.ndarray:
         """Return the lists' z-scores, each label lifted by what all its templates say."""
         scores, templates = standardize(shortlist.scores), shortlist.templates
         if self.ridge_:
             scores += self._ridge.lift(shortlist.scores, templates, self._labels)
         if self.temperature_ is not None:
             mean = np.einsum("k,kqc->qc", self.weights_, scores)
-            discounts = group_discounts(self._groups[templates], ~np.isnan(mean))
+            discounts = group_discounts(self.template_groups_[templates], ~np.isnan(mean))
             scores += lift(mean, self._labels[templates], self.temperature_, discounts)
         return scores
 

@@ -2,25 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils.validation import check_is_fitted
-
-
-def freeze_if_fitted(part: Any) -> Any:
-    """Keep a trained part as it is: cloning would throw its weights away."""
-    if isinstance(part, FrozenEstimator | str):
-        return part
-    try:
-        check_is_fitted(part)
-    except NotFittedError:
-        return part
-    return FrozenEstimator(part)
 
 
 def make_svm() -> Pipeline:

@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from skfold.annotate import DEFAULT_MODEL, FAST_MODEL, ESMAnnotator
+from skfold.crossfit import freeze_if_fitted
 from skfold.feature_extraction import (
     CompositionVectorizer,
     ContactVectorizer,
@@ -15,7 +16,6 @@ from skfold.feature_extraction import (
     TopNGramVectorizer,
 )
 from skfold.ranking import LambdaMARTRanker, TriadicClosureReranker
-from skfold.recipes._common import freeze_if_fitted
 from skfold.similarity import (
     AlignmentKernel,
     ContactScorer,

@@ -7,9 +7,10 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from skfold.annotate import FAST_MODEL, ESMAnnotator
+from skfold.crossfit import freeze_if_fitted
 from skfold.neural import ConvLSTMNetwork, DeepFRNetwork, FoldEncoder, MotifNetwork
 from skfold.ranking import TemplateRanker
-from skfold.recipes._common import freeze_if_fitted, make_svm
+from skfold.recipes._common import make_svm
 from skfold.similarity import VectorSimilarity
 from skfold.utils import PathLike, check_choice
 

@@ -9,16 +9,20 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skfold.annotate import DEFAULT_MODEL, FAST_MODEL, ESMAnnotator
+from skfold.crossfit import freeze_if_fitted
 from skfold.feature_extraction import (
     ACCVectorizer,
     CompositionVectorizer,
-    EmbeddingPooler,
     LengthVectorizer,
     TopNGramVectorizer,
 )
 from skfold.neural import ConvLSTMNetwork, FoldEncoder, MotifNetwork
-from skfold.ranking import DFGPageRankReranker, LambdaMARTRanker, TemplateRanker
-from skfold.recipes._common import freeze_if_fitted
+from skfold.ranking import (
+    DFGPageRankReranker,
+    LambdaMARTRanker,
+    TemplateRanker,
+    make_embedding_reranker,
+)
 from skfold.recipes._ltr import make_fold_ltr_tcp
 from skfold.similarity import AlignmentKernel, VectorSimilarity
 from skfold.utils import PathLike
@@ -118,23 +122,14 @@ def make_protfold_dfg(
     >>> model.fit(data.data[1:], data.target[1:]).predict(data.data[:1])
     array(['f0'], dtype='<U2')
     """
-    lists = {
-        "pooled": VectorSimilarity(EmbeddingPooler()),
-        "alignment": AlignmentKernel(freeze_if_fitted(scoring), normalize="geometric"),
-    }
-    if encoder is not None:
-        lists["encoder"] = VectorSimilarity(freeze_if_fitted(encoder))
+    dfg = make_embedding_reranker(
+        encoder, scoring=scoring, temperature="learned", ridge="auto", n_jobs=n_jobs
+    )
     if second_model is not None:
         kernel = AlignmentKernel("embedding", normalize="geometric")
         esm = ESMAnnotator(second_model, device=device)
-        lists["second"] = Pipeline([("esm", esm), ("alignment", kernel)])
-    dfg = DFGPageRankReranker(
-        list(lists.items()),
-        prior={name: _PRIOR[name] for name in lists},
-        temperature="learned",
-        ridge="auto",
-        n_jobs=n_jobs,
-    )
+        dfg.rankers.append(("second", Pipeline([("esm", esm), ("alignment", kernel)])))
+    dfg.set_params(prior={name: _PRIOR[name] for name, _ in dfg.rankers})
     return Pipeline([("esm", ESMAnnotator(model, device=device)), ("dfg", dfg)])
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +12,17 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from skfold.align import MatchScores, Packed, dot_scores, local_alignment, mem_scores, table_scores
-from skfold.protein import Protein, check_proteins, encode
+from skfold.protein import LETTERS, Protein, check_proteins, encode
 from skfold.similarity._base import BaseSimilarity
 from skfold.similarity._embedding_scorers import EmbeddingScorer
 from skfold.similarity._scorers import MatrixScorer, ProfileScorer, SOFMScorer
-from skfold.utils import check_choice, check_n_jobs, check_number, map_chunks
+from skfold.utils import Storable, check_choice, check_n_jobs, check_number, check_shape, map_chunks
 
 _SCORERS = {"profile": ProfileScorer, "sofm": SOFMScorer, "embedding": EmbeddingScorer}
 # One alignment keeps five bytes a cell.
 _MAX_ALIGNED_CELLS = 250_000_000
+# Packed templates are unpacked about so many residues at a time: 25 MB at 128 dimensions.
+_BLOCK_RESIDUES = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,7 @@ class Alignment:
         return "".join(top) + "\n" + "".join(bottom)
 
 
-class AlignmentKernel(BaseSimilarity):
+class AlignmentKernel(Storable, BaseSimilarity):
     """Score proteins by Smith-Waterman alignment, by chained exact matches, or by both.
 
     The scores are symmetric. ``PSDCorrection`` makes them a valid kernel.
@@ -99,6 +102,8 @@ class AlignmentKernel(BaseSimilarity):
         The fitted scorer.
     n_templates_ : int
         The number of templates.
+    template_lengths_ : ndarray of shape (n_templates,)
+        Their lengths.
 
     Examples
     --------
@@ -107,6 +112,11 @@ class AlignmentKernel(BaseSimilarity):
     >>> kernel.fit(["HEAGAWGHEE", "MKV"]).transform(["PAWHEAE"])
     array([[17.,  1.]])
     """
+
+    _stored = ("scorer_", "columns_", "bounds_", "letters_")
+    columns_: Any
+    bounds_: np.ndarray
+    letters_: Any
 
     def __init__(
         self,
@@ -161,13 +171,75 @@ class AlignmentKernel(BaseSimilarity):
         score, pairs = local_alignment(cells, *self.gaps_)
         return Alignment(str(pair[0]), str(pair[1]), score, pairs, cells)
 
+    def template_columns(self, number: int) -> np.ndarray:
+        """Return one template as it is aligned.
+
+        Parameters
+        ----------
+        number : int
+            Its position in the training data.
+
+        Returns
+        -------
+        ndarray of shape (length, n_dimensions) or (length,)
+            Its unpacked vectors in float32, or its row numbers of the scorer's table.
+        """
+        check_is_fitted(self, "n_templates_")
+        check_number("number", number, 0, self.n_templates_ - 1, integer=True)
+        if self.columns_ is None:
+            raise ValueError("With method='mem', templates have no columns.")
+        columns = self._unpack(number)
+        return columns.astype(np.uint8 if columns.ndim == 1 else np.float32)
+
+    def restore(self, **state: Any) -> Self:
+        """Take a saved state in place of ``fit``.
+
+        Parameters
+        ----------
+        **state : dict
+            ``scorer_``; the templates' packed ``columns_`` and their residue codes
+            ``letters_``, each end to end; and the ``bounds_`` between them. Without
+            letters, only ``method="sw"`` works.
+
+        Returns
+        -------
+        self
+            The fitted kernel.
+        """
+        super().restore(**state)
+        self._check_params(self.scorer_)
+        # The compiled kernels check no index, so all that they will read is checked here.
+        check_shape("bounds_", self.bounds_, None)
+        self.bounds_ = self.bounds_.astype(np.intp)
+        self.template_lengths_, self.n_templates_ = np.diff(self.bounds_), len(self.bounds_) - 1
+        if self.bounds_.min() != 0 or not self.n_templates_ or self.template_lengths_.min() < 1:
+            raise ValueError("bounds_ must rise from 0.")
+        total = int(self.bounds_[-1])
+        if self.letters_ is not None:
+            _check_codes("letters_", self.letters_, total, len(LETTERS))
+        elif self.method_ != "sw":
+            raise ValueError(f"method={self.method_!r} needs the templates' letters_.")
+        if self.method_ != "mem":
+            check_shape("columns_", self.columns_, total, *np.shape(self.columns_)[1:])
+            if not self._is_packed():
+                self.columns_ = _for_kernel(self.columns_)
+            if hasattr(self.scorer_, "table_"):
+                _check_codes("columns_", self.columns_, total, len(self.scorer_.table_))
+            else:
+                width = self.scorer_.projection_.shape[1]
+                check_shape("A template", self._unpack(0), int(self.bounds_[1]), width)
+        return self
+
     def _fit(self, X: list[Protein], y: ArrayLike | None) -> None:
         scorer = self._make_scorer()
         self._check_params(scorer)
         self.scorer_ = scorer.fit(X, y)
-        self._letters = _pack_letters(X)
+        self.letters_, self.bounds_ = _pack_letters(X)
+        self.template_lengths_ = np.diff(self.bounds_)
+        self.columns_ = None
         if self.method_ != "mem":
-            self._templates = Packed.of(map(self._columns, X), self._letters.lengths)
+            stored = (self.scorer_.pack(self._columns(protein)) for protein in X)
+            self.columns_ = Packed.of(stored, self.template_lengths_).values
 
     def _learned_part(self) -> tuple[str, Any]:
         return "scoring", self.scorer_
@@ -206,10 +278,15 @@ class AlignmentKernel(BaseSimilarity):
         self.method_ = scorer.method if self.method == "auto" else self.method
 
     def _columns(self, protein: Protein) -> np.ndarray:
-        columns = np.asarray(self.scorer_.columns(protein))
-        if columns.ndim == 1:
-            return columns.astype(np.uint8, copy=False)
-        return columns if columns.dtype == np.float16 else columns.astype(np.float32)
+        return _for_kernel(self.scorer_.columns(protein))
+
+    def _unpack(self, number: int) -> np.ndarray:
+        stored = self.columns_[self.bounds_[number] : self.bounds_[number + 1]]
+        return _for_kernel(self.scorer_.unpack(stored))
+
+    def _is_packed(self) -> bool:
+        stored = self.columns_[: self.bounds_[1]]
+        return self.scorer_.unpack(stored) is not stored
 
     def _dual(self, columns: np.ndarray) -> np.ndarray:
         if columns.ndim == 1:
@@ -230,21 +307,48 @@ class AlignmentKernel(BaseSimilarity):
         scores = np.zeros((len(X), len(members)))
         if self.method_ != "mem":
             columns = (self._dual(self._columns(protein)) for protein in X)
-            problem = Packed.of(columns, letters.lengths), self._templates, members
-            if self._templates.values.ndim == 1:
-                scores += table_scores(*problem, self.scorer_.table_, *self.gaps_)
-            else:
-                scores += dot_scores(*problem, self.scorer_.shift, *self.gaps_)
+            queries = Packed.of(columns, letters.lengths)
+            scores += np.hstack([self._align_all(queries, *b) for b in self._blocks(members)])
         if self.method_ != "sw":
             costs, local = MatchScores(*self.mem_scores), self.mem_mode == "local"
-            chains = mem_scores(letters, self._letters, members, self.min_match, costs, local)
+            templates = Packed(self.letters_, self.bounds_)
+            chains = mem_scores(letters, templates, members, self.min_match, costs, local)
             scores += chains * (1 if self.method_ == "mem" else self.mem_weight)
-        lengths = letters.lengths[:, None], self._letters.lengths[members]
+        lengths = letters.lengths[:, None], self.template_lengths_[members]
         if self.normalize == "longer":
             scores /= np.maximum(*lengths)
         elif self.normalize == "geometric":
             scores /= np.sqrt(np.multiply(*lengths))
         return scores
+
+    def _blocks(self, members: np.ndarray) -> Iterator[tuple[Packed, np.ndarray]]:
+        """Yield unpacked templates with the numbers in them of the next members."""
+        if not self._is_packed():
+            yield Packed(self.columns_, self.bounds_), members
+            return
+        blocks = np.cumsum(self.template_lengths_[members]) // _BLOCK_RESIDUES
+        for block in np.split(members, np.flatnonzero(np.diff(blocks)) + 1):
+            templates = Packed.of(map(self._unpack, block), self.template_lengths_[block])
+            yield templates, np.arange(len(block))
+
+    def _align_all(self, queries: Packed, templates: Packed, members: np.ndarray) -> np.ndarray:
+        check_shape("A template's column", templates.values[0], *queries.values.shape[1:])
+        if queries.values.ndim == 1:
+            return table_scores(queries, templates, members, self.scorer_.table_, *self.gaps_)
+        return dot_scores(queries, templates, members, self.scorer_.shift, *self.gaps_)
+
+
+def _for_kernel(columns: ArrayLike) -> np.ndarray:
+    """Return columns in a type that the compiled kernels read."""
+    array = np.asarray(columns)
+    dtype = np.uint8 if array.ndim == 1 else np.float16 if array.dtype == np.float16 else np.float32
+    return np.ascontiguousarray(array, dtype)
+
+
+def _check_codes(name: str, codes: np.ndarray, length: int, n_codes: int) -> None:
+    check_shape(name, codes, length)
+    if codes.dtype != np.uint8 or codes.max() >= n_codes:
+        raise ValueError(f"{name} must be uint8 codes below {n_codes}.")
 
 
 def _pack_letters(proteins: list[Protein]) -> Packed:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.linalg import eigh
@@ -10,12 +10,12 @@ from sklearn.utils import Tags
 
 from skfold.align import local_alignment
 from skfold.crossfit import Training
-from skfold.protein import Protein, Proteins, centred, principal_axes
+from skfold.protein import Protein, Proteins, centred, check_axes, principal_axes, training_digests
 from skfold.similarity._scorers import ColumnScorer
-from skfold.utils import check_number, unit_on_average
+from skfold.utils import Storable, check_number, unit_on_average
 
 
-class EmbeddingScorer(ColumnScorer):
+class EmbeddingScorer(Storable, ColumnScorer):
     """Score residues by the dot product of their embeddings, plus a shift.
 
     Embeddings are centred letter by letter, standardised and projected on the principal
@@ -51,6 +51,7 @@ class EmbeddingScorer(ColumnScorer):
 
     gaps = (0.25, 0.02)
     method = "sw"
+    _stored: ClassVar[tuple[str, ...]] = ("centres_", "projection_")
 
     def __init__(
         self, n_components: int = 128, mean_share: float = 0.5, shift: float = 0.0
@@ -58,6 +59,12 @@ class EmbeddingScorer(ColumnScorer):
         self.n_components = n_components
         self.mean_share = mean_share
         self.shift = shift
+
+    def restore(self, **state: Any) -> Self:
+        """Take the fitted attributes in place of ``fit``."""
+        super().restore(**state)
+        self.centres_, self.projection_ = check_axes(state["centres_"], state["projection_"])
+        return self
 
     def _fit(self, proteins: list[Protein]) -> None:
         self.projection_ = self._principal_axes(proteins, self.n_components)
@@ -104,6 +111,8 @@ class FoldProjectionScorer(EmbeddingScorer):
         What is subtracted from the residues of each letter.
     projection_ : ndarray of shape (n_dimensions, n_components)
         The map that is then applied.
+    training_digests_ : ndarray of uint64
+        A digest of each training sequence, by which ``evaluate`` finds a leak.
 
     Examples
     --------
@@ -117,6 +126,7 @@ class FoldProjectionScorer(EmbeddingScorer):
     """
 
     __metadata_request__fit = {"groups": True}
+    _stored = (*EmbeddingScorer._stored, "training_digests_")
 
     def __init__(
         self,
@@ -169,6 +179,7 @@ class FoldProjectionScorer(EmbeddingScorer):
         correlations, directions = eigh(sums - differences, spread)
         directions *= np.maximum(correlations, 0) ** 0.75
         self.projection_ = (axes @ directions[:, ::-1][:, : self.n_components]).astype(np.float32)
+        self.training_digests_ = training_digests(training.X)
         return self
 
     def _aligned(self, a: Protein, b: Protein) -> tuple[np.ndarray, np.ndarray]:

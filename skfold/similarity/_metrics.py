@@ -13,28 +13,32 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 METRICS = ("cosine", "correlation", "gaussian", "chebyshev", "log_minkowski")
 
 
-def pairwise(A: Any, B: Any, metric: str, p: float, gamma: float) -> np.ndarray:
-    """Score the rows of A against those of B; larger means closer."""
+def moments(M: Any, metric: str) -> np.ndarray:
+    """Return, for each row, the sum that centres its products and the norm that scales them."""
+    # Centring is done on the products, which keeps a sparse matrix sparse.
+    sums = np.ravel(M.sum(axis=1, dtype=float)) * (metric == "correlation") / np.sqrt(M.shape[1])
+    is_sparse = sparse.issparse(M)
+    squares = row_norms(M, squared=True) if is_sparse else np.einsum("ij,ij->i", M, M, dtype=float)
+    spread = squares - sums**2
+    return np.column_stack([sums, np.sqrt(np.where(spread > 1e-12 * squares, spread, np.inf))])
+
+
+def pairwise(
+    A: Any, B: Any, moments_b: np.ndarray, metric: str, p: float, gamma: float
+) -> np.ndarray:
+    """Score the rows of A against those of B, whose ``moments`` are known."""
     if metric in ("cosine", "correlation"):
-        return _cosine(A, B, centred=metric == "correlation")
+        (sums_a, norms_a), (sums_b, norms_b) = moments(A, metric).T, moments_b.T
+        # In B's type, or all of a float32 B would be widened at each call.
+        products = safe_sparse_dot(A.astype(B.dtype), B.T, dense_output=True)
+        if metric == "correlation":
+            products = products - np.outer(sums_a, sums_b)
+        return products / np.outer(norms_a, norms_b)
     if metric == "gaussian":
         return np.exp(-gamma * _distances(A, B, 2))
     if metric == "chebyshev":
         return -_distances(A, B, np.inf)
     return -np.log1p(_distances(A, B, p))
-
-
-def _cosine(A: Any, B: Any, centred: bool) -> np.ndarray:
-    def moments(M: Any) -> tuple[np.ndarray, np.ndarray]:
-        # Centring is done on the products, which keeps a sparse matrix sparse.
-        sums = np.asarray(M.sum(axis=1)).ravel() * centred / np.sqrt(M.shape[1])
-        squares = row_norms(M, squared=True)
-        spread = squares - sums**2
-        return sums, np.sqrt(np.where(spread > 1e-12 * squares, spread, np.inf))
-
-    (sums_a, norms_a), (sums_b, norms_b) = moments(A), moments(B)
-    products = safe_sparse_dot(A, B.T, dense_output=True) - np.outer(sums_a, sums_b)
-    return products / np.outer(norms_a, norms_b)
 
 
 def _distances(A: Any, B: Any, p: float) -> np.ndarray:

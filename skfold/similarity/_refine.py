@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from skfold.base import ProteinEstimator
+from skfold.base import ProteinEstimator, ProteinTransformerMixin
 from skfold.protein import Protein, Proteins, check_proteins
 from skfold.similarity._alignment import AlignmentKernel
 from skfold.utils import check_number
 
 
-class MSARefiner(TransformerMixin, ProteinEstimator):
+class MSARefiner(ProteinTransformerMixin, ProteinEstimator):
     """Add a protein's best-aligned training proteins to its MSA.
 
     This is our reading of SOFM-SDGSW's "refined SOFM": later steps then compute the
@@ -76,7 +76,7 @@ class MSARefiner(TransformerMixin, ProteinEstimator):
         proteins, refined = check_proteins(X), []
         sequences = np.array([str(t) for t in self.templates_], dtype=object)
         for batch in gen_batches(len(proteins), 512):
-            scores = self.kernel_.transform(proteins[batch])
+            scores = np.asarray(self.kernel_.transform(proteins[batch]))
             for protein, row in zip(proteins[batch], scores, strict=True):
                 order = np.argsort(-row, kind="stable")
                 hits = order[sequences[order] != str(protein)][: self.n_hits]

@@ -121,6 +121,36 @@ class ColumnScorer(ProteinEstimator, metaclass=ABCMeta):
         """
         return columns
 
+    def pack(self, columns: np.ndarray) -> np.ndarray:
+        """Return the form in which a template is kept. Queries are never packed.
+
+        Parameters
+        ----------
+        columns : ndarray of shape (length, n_dimensions)
+            One template's vectors.
+
+        Returns
+        -------
+        ndarray of shape (length, n_stored)
+            By default, the same array.
+        """
+        return columns
+
+    def unpack(self, stored: np.ndarray) -> np.ndarray:
+        """Undo ``pack``, as nearly as it can be undone.
+
+        Parameters
+        ----------
+        stored : ndarray of shape (length, n_stored)
+            What ``pack`` gave for one template.
+
+        Returns
+        -------
+        ndarray of shape (length, n_dimensions)
+            By default, the same array.
+        """
+        return stored
+
     def _fit(self, proteins: list[Protein]) -> None:
         pass
 

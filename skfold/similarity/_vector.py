@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +14,8 @@ from sklearn.utils import check_array
 from skfold.crossfit import check_input
 from skfold.feature_extraction import TopNGramVectorizer
 from skfold.similarity._base import BaseSimilarity
-from skfold.similarity._metrics import METRICS, pairwise
-from skfold.utils import check_choice, check_number
+from skfold.similarity._metrics import METRICS, moments, pairwise
+from skfold.utils import Storable, check_choice, check_number
 
 
 class BaseVectorSimilarity(BaseSimilarity):
@@ -49,7 +49,7 @@ class BaseVectorSimilarity(BaseSimilarity):
         return vectors.sorted_indices() if sparse.issparse(vectors) else vectors
 
 
-class VectorSimilarity(BaseVectorSimilarity):
+class VectorSimilarity(Storable, BaseVectorSimilarity):
     """Score proteins by comparing their vectors.
 
     Parameters
@@ -82,6 +82,8 @@ class VectorSimilarity(BaseVectorSimilarity):
     array([[1., 0.]])
     """
 
+    _stored = ("vectorizer_", "vectors_")
+
     def __init__(
         self, vectorizer: Any = None, metric: str = "cosine", *, p: float = 2, gamma: float = 1.0
     ) -> None:
@@ -90,19 +92,32 @@ class VectorSimilarity(BaseVectorSimilarity):
         self.p = p
         self.gamma = gamma
 
-    def _fit(self, X: Any, y: ArrayLike | None) -> None:
+    def restore(self, **state: Any) -> Self:
+        """Take ``vectorizer_`` and ``vectors_``, which stay float32 unless they are float64."""
+        super().restore(**state)
+        self._check_params()
+        self.vectors_ = check_array(self.vectors_, dtype=["float32", "float64"], order="C")
+        self.n_templates_ = len(self.vectors_)
+        self._moments = moments(self.vectors_, self.metric)
+        return self
+
+    def _check_params(self) -> None:
         check_choice("metric", self.metric, METRICS)
         check_number("p", self.p, 1)
         check_number("gamma", self.gamma, 0)
+
+    def _fit(self, X: Any, y: ArrayLike | None) -> None:
+        self._check_params()
         super()._fit(X, y)
+        self._moments = moments(self.vectors_, self.metric)
 
     def _score(self, X: Any, indices: np.ndarray | None) -> np.ndarray:
         queries, options = self._vectorize(X), (self.metric, self.p, self.gamma)
         if indices is None:
-            return pairwise(queries, self.vectors_, *options)
+            return pairwise(queries, self.vectors_, self._moments, *options)
         return np.vstack(
             [
-                pairwise(queries[i : i + 1], self.vectors_[members], *options)
-                for i, members in enumerate(indices)
+                pairwise(queries[i : i + 1], self.vectors_[row], self._moments[row], *options)
+                for i, row in enumerate(indices)
             ]
         )

@@ -5,6 +5,7 @@ from skfold.utils._checks import (
     check_device,
     check_indices,
     check_number,
+    check_shape,
     n_rows,
     require_extra,
 )

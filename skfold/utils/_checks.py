@@ -30,6 +30,16 @@ def check_indices(indices: ArrayLike, n_queries: int, n_templates: int) -> np.nd
     return array.astype(np.intp)
 
 
+def check_shape(name: str, array: Any, *shape: int | None) -> None:
+    """Raise unless a restored array has a shape, in which None is any size above zero."""
+    found = np.shape(array)
+    if len(found) != len(shape) or any(
+        size == 0 if wanted is None else size != wanted
+        for size, wanted in zip(found, shape, strict=True)
+    ):
+        raise ValueError(f"{name} has shape {found}, not {shape}.".replace("None", "n"))
+
+
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise unless a parameter is one of its choices."""
     if not any(isinstance(value, type(c)) and value == c for c in choices):

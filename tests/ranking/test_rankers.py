@@ -239,3 +239,16 @@ def test_monotonic_trees_never_punish_a_higher_score():
         for monotonic in (False, True)
     )
     assert np.diff(free.predict(rows)).min() < 0 <= np.diff(bound.predict(rows)).min()
+
+
+@pytest.mark.parametrize("reranker", RERANKERS)
+def test_shortlist_is_the_head_of_a_full_sort(reranker):
+    X, y, groups = HARD.data, HARD.target, HARD.groups
+    top, sw = (clone(similarity).fit_transform(X) for _, similarity in LISTS)
+    scores = np.hstack([top.round(1), sw])  # The limit falls among ties.
+    model = reranker("precomputed", n_candidates=20, n_jobs=2).fit(scores, y, groups)
+    templates, lists, fused = model.shortlist(scores)
+    keys = np.broadcast_to(model.template_keys_, top.shape)
+    assert_array_equal(templates, np.lexsort((keys, -top.round(1)))[:, :20])
+    assert_array_equal(lists[1], np.take_along_axis(sw, templates, 1))
+    assert_array_equal(fused, np.take_along_axis(model.template_scores(scores), templates, 1))

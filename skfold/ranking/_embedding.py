@@ -1,0 +1,57 @@
+"""The main model: a pooled shortlist, aligned embeddings and an encoder, fused."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from skfold.crossfit import freeze_if_fitted
+from skfold.feature_extraction import EmbeddingPooler
+from skfold.ranking._dfg import DFGPageRankReranker
+from skfold.similarity import AlignmentKernel, VectorSimilarity
+
+
+def make_embedding_reranker(
+    encoder: Any = None,
+    *,
+    scoring: Any = "embedding",
+    pooler: Any = None,
+    reranker: type = DFGPageRankReranker,
+    **reranker_params: Any,
+) -> Any:
+    """Make the reranker behind ``make_protfold_dfg``, ``LibraryEncoder`` and the recogniser.
+
+    Parts that are already fitted are frozen.
+
+    Parameters
+    ----------
+    encoder : transformer, default=None
+        A vectorizer whose cosine is the list ``"encoder"``.
+    scoring : "embedding" or ColumnScorer, default="embedding"
+        The scorer of the list ``"alignment"``.
+    pooler : transformer, default=None
+        The vectorizer of the list ``"pooled"``, which picks the candidates; by default
+        ``EmbeddingPooler()``.
+    reranker : class, default=DFGPageRankReranker
+        What fuses the lists. ``FusionReranker`` gives their weighted sum.
+    **reranker_params : dict
+        Its other parameters.
+
+    Returns
+    -------
+    reranker
+        The unfitted reranker, for proteins with embeddings.
+
+    Examples
+    --------
+    >>> from skfold.ranking import make_embedding_reranker
+    >>> [name for name, _ in make_embedding_reranker(n_candidates=40).rankers]
+    ['pooled', 'alignment']
+    """
+    pooler = EmbeddingPooler() if pooler is None else freeze_if_fitted(pooler)
+    lists = [
+        ("pooled", VectorSimilarity(pooler)),
+        ("alignment", AlignmentKernel(freeze_if_fitted(scoring), normalize="geometric")),
+    ]
+    if encoder is not None:
+        lists.append(("encoder", VectorSimilarity(freeze_if_fitted(encoder))))
+    return reranker(lists, **reranker_params)
