@@ -20,4 +20,13 @@ from skfold.utils._scaling import (
     unit_rows,
 )
 from skfold.utils._state import Arrays, Storable, flatten, rebuild
-from skfold.utils._storage import PathLike, StoredArray, cache_home, replace_when_complete
+from skfold.utils._storage import (
+    PathLike,
+    StoredArray,
+    beside,
+    cache_home,
+    find_descriptor,
+    is_stream,
+    remove_partials,
+    replace_when_complete,
+)
