@@ -31,6 +31,7 @@ LAYERS = [
     "metrics",
     "recipes",
     "recognizer",
+    "report",
     "plot",
     "__init__",
     "cli",
