@@ -12,7 +12,9 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skfold import recipes
+from skfold.annotate import ESMAnnotator
 from skfold.cli._data import load_data
+from skfold.cli._messages import cache_note, if_interrupted
 from skfold.feature_extraction import LengthVectorizer
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
@@ -60,7 +62,10 @@ def run(args: Namespace) -> None:
         estimator.set_params(ltr="drop")
     baseline = TemplateRanker(VectorSimilarity(LengthVectorizer(), "chebyshev"))
     setup = {"X": data.data, "y": data.target, "groups": data.groups, "cv": data.get("cv")}
-    results = {"length": evaluate(baseline, **setup)["fused"], **evaluate(estimator, **setup)}
+    parts = estimator.get_params().values()
+    uses_cache = any(isinstance(part, ESMAnnotator) and part.cache for part in parts)
+    with if_interrupted(lambda: cache_note(uses_cache)):
+        results = {"length": evaluate(baseline, **setup)["fused"], **evaluate(estimator, **setup)}
     queries = results["fused"].queries
     report: dict[str, Any] = {
         "data": args.data,

@@ -9,17 +9,24 @@ import numpy as np
 
 from skfold import FoldRecognizer
 from skfold.annotate import DEFAULT_MODEL
-from skfold.cli._data import check_output, load_data
-from skfold.utils import some
+from skfold.cli._data import load_data
+from skfold.cli._messages import cache_note, if_interrupted
+from skfold.cli._outputs import check_outputs, is_file
+from skfold.utils import remove_partials, some
 
 
 def run(args: Namespace) -> None:
     """Build a library and save it."""
-    check_output(args.output, args.data, args.labels)
+    check_outputs({"-o": args.output}, [args.data, args.labels, args.esm])
     data = load_data(args)
     # Shown before the long work, since a wrong column of a table is easy to miss.
     print(f"Labels: {some(np.unique(data.target).tolist())}", file=sys.stderr)
     recognizer = FoldRecognizer(args.esm or DEFAULT_MODEL, device=args.device, n_jobs=args.n_jobs)
-    recognizer.fit(data.data, data.target).save(args.output)
+    with if_interrupted(lambda: cache_note(bool(recognizer.cache))):
+        with if_interrupted(lambda: "no library was saved"):
+            recognizer.fit(data.data, data.target)
+        if is_file(args.output):
+            remove_partials(args.output)
+        recognizer.save("/dev/stdout" if args.output == "-" else args.output)
     summary = f"{len(data.data):,} templates of {len(recognizer.classes_):,} labels"
     print(f"Saved {summary} to {args.output}", file=sys.stderr)

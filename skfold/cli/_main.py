@@ -5,13 +5,17 @@ from __future__ import annotations
 import argparse
 import importlib
 import os
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cache, partial
 from typing import Any, NoReturn
 
 from skfold import __version__
+from skfold.cli._messages import say
 
 RECIPES = [
     "sequence-dfg",
@@ -58,14 +62,25 @@ def _make_parser() -> argparse.ArgumentParser:
         add("data", help=f"a labelled FASTA file, or {names}")
         add("--labels", metavar="TABLE", help="labels by id, in place of those in the headers")
         add("--level", choices=["fold", "superfamily", "family"], default="fold")
+        for field in ("id", "label", "group"):
+            add(f"--{field}-column", metavar="NAME", help=f"the table's {field}s: a name or number")
 
     add = add_command("predict", "Predict the folds of the proteins in a FASTA file.")
     add("fasta", help="the proteins, or - for standard input")
-    add("--model", metavar="FILE", help="a library made by 'skfold fit' (default: all SCOPe folds)")
-    add("--top", type=int, default=1, metavar="K", help="folds for each segment (default: 1)")
-    add("--json", action="store_true", help="write JSON, not TSV")
-    add("--no-cache", action="store_true", help="keep no embeddings on disk")
-    add("-o", "--output", metavar="FILE", help="write here, not to standard output")
+    add("--model", default="scope", help="scope (the default), or a file made by 'skfold fit'")
+    add("--top", type=int, default=1, metavar="K", help="folds for each domain (default: 1)")
+    add("--strict", action="store_true", help="stop at the first unusable record")
+    add(
+        "--cache",
+        action=argparse.BooleanOptionalAction,
+        default=False,
+        help="keep the embeddings on disk, or not (the default)",
+    )
+    add("-o", "--output", default="-", metavar="FILE", help="write here; a killed run can go on")
+    add("--format", choices=["tsv", "json", "gff3"], default="tsv", help="(default: tsv)")
+    add("--json", action="store_const", const="json", dest="format", help="--format json")
+    add("--summary", metavar="FILE", help="write the count of each fold here, as TSV")
+    add("--report", metavar="FILE", help="write a web page here that draws the domains")
 
     add = add_command("fit", "Build a library from labelled proteins.")
     add_labelled_data(add, "scope")
@@ -79,10 +94,6 @@ def _make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _report(kind: str, message: object) -> None:
-    print(f"skfold: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status.
 
@@ -94,7 +105,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     Returns
     -------
     int
-        0 on success, 1 on an error, 130 when interrupted.
+        0 on success, 1 on an error, 130 after Ctrl-C and 143 after SIGTERM.
 
     Examples
     --------
@@ -106,9 +117,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with ExitStack() as stack:
             stack.enter_context(warnings.catch_warnings())
-            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            warn_once = cache(partial(say, "warning"))
+            warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
+            if threading.current_thread() is threading.main_thread():
+                previous = signal.signal(signal.SIGTERM, _interrupt)
+                stack.callback(signal.signal, signal.SIGTERM, previous)
+            if args.n_jobs == 0:
+                raise ValueError("--n-jobs must not be 0: use 1 for one core, or -1 for all.")
             if args.scheduler:
-                _use_cluster(args.scheduler, stack)
+                from skfold.cli._workers import use_cluster
+
+                stack.enter_context(use_cluster(args.scheduler))
             importlib.import_module(f"skfold.cli._{args.command}").run(args)
             sys.stdout.flush()
     except BrokenPipeError:
@@ -116,21 +135,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        _report("error", error)
+        say("error", str(error) or type(error).__name__)
         return 1
-    except KeyboardInterrupt:
-        _report("interrupted", "embeddings made so far are in the cache")
-        return 130
+    except KeyboardInterrupt as interruption:
+        say("interrupted", "; ".join(getattr(interruption, "__notes__", ["nothing new was kept"])))
+        status = 143 if interruption.args == (signal.SIGTERM,) else 130
+        if argv is None:
+            os._exit(status)  # All is tidied up, and Python would wait for the busy threads.
+        return status
     return 0
 
 
-def _use_cluster(address: str, stack: ExitStack) -> None:
-    from joblib import parallel_config
-
-    from skfold.utils import require_extra
-
-    require_extra("dask", "--scheduler", "distributed")
-    from distributed import Client
-
-    stack.enter_context(Client(address, timeout=10))
-    stack.enter_context(parallel_config("dask", n_jobs=-1))
+def _interrupt(number: int, _: object) -> NoReturn:
+    raise KeyboardInterrupt(number)

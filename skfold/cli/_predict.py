@@ -2,114 +2,108 @@
 
 from __future__ import annotations
 
-import csv
-import io
+import hashlib
 import json
 import os
 import sys
 import tempfile
-import threading
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from functools import lru_cache
-from typing import Any, TextIO
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from joblib import Parallel, delayed
-from tqdm import tqdm
+from joblib import effective_n_jobs
 
-from skfold import FoldRecognizer, Protein
-from skfold.cli._data import check_output
-from skfold.io import iter_fasta
-from skfold.utils import check_number, replace_when_complete, run_locally
+from skfold import __version__, recognizer
+from skfold.cli._journal import Journal
+from skfold.cli._messages import cache_note, if_interrupted, say
+from skfold.cli._outputs import check_outputs, is_file, open_output
+from skfold.cli._queries import Queries
+from skfold.cli._workers import READY_MODELS, Task, run_chunks
+from skfold.report import Answer, Census, write_gff3, write_json, write_page, write_tsv
+from skfold.utils import check_number
 
-Row = dict[str, Any]
+_WRITERS = {"tsv": write_tsv, "json": write_json, "gff3": write_gff3}
 
-# Residues in one task: a few seconds of work, so little is lost with a worker.
-_CHUNK = 4000
-_loading = threading.Lock()
+
+def _params(args: Namespace) -> dict[str, Any]:
+    """Return the recogniser's parameters that decide its rows, and so identify a run."""
+    return {"device": args.device} | ({"model": args.esm} if args.esm else {})
 
 
 def run(args: Namespace) -> None:
     """Stream the predictions, so that memory does not grow with the number of queries."""
     check_number("--top", args.top, 1)
-    if args.output:
-        check_output(args.output, args.fasta, args.model)
-    params = {"device": args.device, "cache": not args.no_cache, "verbose": False}
-    params |= {"n_jobs": 1 if args.scheduler else args.n_jobs}
-    params |= {"model": args.esm} if args.esm else {}
-    model = args.model and (os.path.abspath(args.model), os.stat(args.model).st_mtime_ns)
+    is_ready = args.model in READY_MODELS
+    shipped = Path(recognizer.__file__).parent
+    library = shipped / f"{args.model}.skfold" if is_ready else Path(args.model).absolute()
+    outputs = {"-o": args.output, "--summary": args.summary, "--report": args.report}
+    check_outputs(outputs, [args.fasta, library, args.esm])
+    with library.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+
     with ExitStack() as stack:
-        # All of the input is checked before any long work, and a pipe reads only once.
-        spool = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
-        total = 0
-        for total, protein in enumerate(iter_fasta(args.fasta), 1):
-            print(protein.id or f"query{total}", protein, file=spool)
-        spool.seek(0)
-        results = Parallel(-1 if args.scheduler else 1, return_as="generator", batch_size=1)(
-            delayed(run_locally)(_recognize, model, tuple(params.items()), chunk, args.top)
-            for chunk in _chunks(spool)
-        )
-        progress = stack.enter_context(tqdm(total=total, unit=" proteins", delay=2))
-
-        def rows() -> Iterator[Row]:
-            for count, chunk in results:
-                progress.update(count)
-                yield from chunk
-
-        file = (
-            stack.enter_context(replace_when_complete(args.output))
-            if args.output
-            else sys.stdout.buffer
-        )
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="", line_buffering=True)
-        stack.callback(text.detach)
-        (_write_json if args.json else _write_tsv)(rows(), text)
-
-
-def _chunks(lines: Iterable[str]) -> Iterator[list[Protein]]:
-    chunk, size = [], 0
-    for line in lines:
-        name, sequence = line.split()
-        chunk.append(Protein(sequence, name))
-        if (size := size + len(sequence)) >= _CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+        queries = Queries(args.fasta, args.strict, stack.enter_context(tempfile.TemporaryFile()))
+        stack.enter_context(if_interrupted(lambda: cache_note(args.cache)))
+        n_threads = None if args.scheduler else effective_n_jobs(args.n_jobs)
+        # A thread for each chunk; only when chunks are few does one get several.
+        n_jobs = max(1, (n_threads or 1) // queries.n_chunks)
+        params = _params(args) | {"cache": args.cache, "n_jobs": n_jobs, "verbose": False}
+        model = args.model if is_ready else str(library)
+        task = Task(model, digest, tuple(params.items()), args.top)
+        recognize = partial(run_chunks, task, n_threads=n_threads, total=queries.n_proteins)
+        if is_file(args.output):
+            settings = json.dumps([__version__, digest, _params(args), args.top])
+            journal = stack.enter_context(Journal(args.output, settings))
+            stack.enter_context(if_interrupted(lambda: _how_far(journal, queries)))
+            if done := _count_done(journal, queries):
+                say("resuming", f"{done:,} of {queries.n_proteins:,} proteins are done")
+            missing = (chunk for chunk in queries if chunk not in journal)
+            for chunk, answers in stack.enter_context(closing(recognize(missing, done=done))):
+                journal[chunk] = answers
+            chunks = (journal[chunk] for chunk in queries)
+        else:
+            note = "the output is incomplete, and only a run with -o FILE can be taken up again"
+            stack.enter_context(if_interrupted(lambda: note))
+            chunks = (answers for _, answers in stack.enter_context(closing(recognize(queries))))
+        census = _write(args, chunks)
+    print(census, file=sys.stderr)
+    if queries.n_skipped:
+        n_records = queries.n_skipped + queries.n_proteins
+        print(f"Skipped {queries.n_skipped:,} of {n_records:,} records", file=sys.stderr)
 
 
-@lru_cache(maxsize=1)
-def _load(model: tuple[str, int] | None, params: tuple[Any, ...]) -> FoldRecognizer:
-    if model:
-        return FoldRecognizer.load(model[0], **dict(params))
-    return FoldRecognizer.pretrained(**dict(params))
+def _count_done(journal: Journal, queries: Queries) -> int:
+    return sum(len(json.loads(chunk)) for chunk in queries if chunk in journal)
 
 
-def _recognize(
-    model: tuple[str, int] | None, params: tuple[Any, ...], proteins: list[Protein], top: int
-) -> tuple[int, list[Row]]:
-    """Run one task. Each process loads the library by its path, once."""
-    with _loading:
-        recognizer = _load(model, params)
-    return len(proteins), recognizer.recognize(proteins, top)
+def _how_far(journal: Journal, queries: Queries) -> str:
+    if done := _count_done(journal, queries):
+        return f"{done:,} of {queries.n_proteins:,} proteins are done, and the same command goes on"
+    return "no protein was finished"
 
 
-def _as_text(value: Any) -> Any:
-    """Keep a spreadsheet from running a name as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+def _write(args: Namespace, chunks: Iterable[list[Answer]]) -> Census:
+    census, kept = Census(), []
 
+    def answers() -> Iterator[Answer]:
+        for chunk in chunks:
+            for answer in chunk:
+                census.add(answer)
+                if args.report:
+                    kept.append(answer)
+                yield answer
 
-def _write_tsv(rows: Iterable[Row], file: TextIO) -> None:
-    writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-    for number, row in enumerate(rows):
-        if number == 0:
-            writer.writerow(row)
-        writer.writerow(map(_as_text, row.values()))
-
-
-def _write_json(rows: Iterable[Row], file: TextIO) -> None:
-    for number, row in enumerate(rows):
-        file.write((",\n" if number else "[\n") + json.dumps(row))
-    file.write("\n]\n")
+    with open_output(args.output) as file:
+        _WRITERS[args.format](answers(), file)
+    if args.summary:
+        with open_output(args.summary) as file:
+            census.write(file)
+    if args.report:
+        title = "Standard input" if args.fasta == "-" else os.path.basename(args.fasta)
+        source = f"skfold {__version__}, model {os.path.basename(args.model)}"
+        with open_output(args.report) as file:
+            write_page(kept, file, title, source)
+    return census

@@ -1,49 +1,29 @@
 import csv
 import io
 import json
-import logging
-import os
-import signal
 import subprocess
-import sys
-import threading
-import time
 from pathlib import Path
 
 import pytest
-from distributed import Client, LocalCluster
-from threadpoolctl import threadpool_limits
 
 from skfold import Protein, recipes
 from skfold.cli import main
 from skfold.cli._main import RECIPES
 from skfold.datasets import make_folds
-from tests.helpers import MODEL, ROUNDING, write_fasta
+from tests.cli.helpers import COMMAND, DATA, write_labelled
+from tests.helpers import MODEL, UBIQUITIN, run_tool, write_fasta
 
-DATA = make_folds(3, 3, 3, length=50, random_state=0)
-COMMAND = [sys.executable, "-m", "skfold"]
 COLUMNS = ["query", "start", "end", "rank", "fold", "superfamily", "confidence", "call"]
-
-
-def write_labelled(folder=Path(), data=DATA):
-    rows = [
-        f"{p.id},{fold},{p.superfamily}\n" for p, fold in zip(data.data, data.target, strict=True)
-    ]
-    (folder / "labels.csv").write_text("".join(rows))
-    return [
-        str(write_fasta(folder / "train.fa", data.data)),
-        "--labels",
-        str(folder / "labels.csv"),
-    ]
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("library")
-    assert (
-        main(["fit", *write_labelled(folder), "--esm", MODEL, "-o", str(folder / "my.skfold")]) == 0
-    )
-    return str(folder / "my.skfold")
+GENES = f""">g1 fine
+{UBIQUITIN}*
+>g2 only a stop
+*
+>g3 stop inside
+{UBIQUITIN[:40]}*{UBIQUITIN[40:]}.
+>g4 empty
+>g1 again
+{UBIQUITIN[:60]}
+"""
 
 
 def test_evaluate_table_and_json_agree(capsys):
@@ -61,7 +41,8 @@ def test_evaluate_table_and_json_agree(capsys):
 def test_evaluate_with_two_groups_a_label(capsys):
     assert main(["evaluate", *write_labelled(data=make_folds(6, 2, 3, random_state=0))]) == 0
     out, err = capsys.readouterr()
-    assert "'ltr' list is left out" in err
+    assert err.startswith("skfold: warning: The 'ltr' list is left out")
+    assert all(line.startswith("skfold: warning: ") for line in err.splitlines())
     assert float(out.splitlines()[-1].split()[1]) > 50
 
 
@@ -96,13 +77,68 @@ def test_predict_keeps_names_as_text(library, capsys):
     assert [row["query"] for row in json.loads(Path("out").read_text())] == names
 
 
+def test_predict_answers_what_it_can_and_counts_the_rest(library, capsys):
+    Path("genes.faa").write_text(GENES)
+    assert main(["predict", "genes.faa", "--model", library, "--format", "json"]) == 0
+    out, error = capsys.readouterr()
+    assert [row["query"] for row in json.loads(out)] == ["g1", "g3", "g1"]
+    lines = error.splitlines()
+    assert lines[0].startswith("skfold: skipped: genes.faa: line 3: record 'g2'")
+    assert lines[1].startswith("skfold: skipped: genes.faa: line 7: record 'g4'")
+    assert "line 8: the id 'g1' repeats line 1" in lines[2]
+    assert "Proteins: 3, " in error
+    assert lines[-1] == "Skipped 2 of 5 records"
+
+
+def test_no_usable_record_is_an_error(capsys):
+    Path("none.fa").write_text(">a\n*\n>b\n")
+    assert main(["predict", "none.fa", "-o", "out"]) == 1
+    assert capsys.readouterr().err.splitlines()[-1].startswith("skfold: error: none.fa")
+    assert [path.name for path in Path().iterdir()] == ["none.fa"]
+
+
+def test_gff3_summary_and_report_of_one_run(library):
+    write_fasta("q.fa", [DATA.data[0], DATA.data[0], DATA.data[-1]])
+    outputs = ["--format", "gff3", "-o", "out", "--summary", "sum", "--report", "page"]
+    assert main(["predict", "q.fa", "--model", library, "--top", "2", *outputs]) == 0
+    assert Path("out").read_text().count("polypeptide_domain") == 3
+    with open("sum") as file:
+        census = list(csv.DictReader(file, delimiter="\t"))
+    counts = [
+        (c["fold"], int(c["confident_domains"]) + int(c["uncertain_domains"])) for c in census
+    ]
+    assert sorted(counts) == [("f0", 2), ("f2", 1)]
+    assert f'["{DATA.data[-1].id}",{len(DATA.data[-1])},' in Path("page").read_text("utf-8")
+    run_tool("gt gff3validator out")
+
+
+@pytest.mark.parametrize(
+    ("option", "kept"), [("", False), ("--no-cache", False), ("--cache", True)]
+)
+def test_embeddings_are_kept_only_on_request(library, monkeypatch, option, kept):
+    monkeypatch.setenv("SKFOLD_CACHE", "cache")
+    write_fasta("q.fa", DATA.data[:1])
+    assert main(["predict", "q.fa", "--model", library, *option.split()]) == 0
+    assert any(Path("cache").rglob("*.npy")) == kept
+
+
+def test_named_columns(capsys):
+    arguments = write_labelled()
+    rows = (f"{p.superfamily},{y},{p.id}\n" for p, y in zip(DATA.data, DATA.target, strict=True))
+    Path("labels.csv").write_text("clan,shape,tag\n" + "".join(rows))
+    columns = ["--id-column", "tag", "--label-column", "2", "--group-column", "clan"]
+    assert main(["evaluate", *arguments, *columns, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["n_labels"], report["n_groups"]) == (3, 9)
+
+
 def test_example_from_standard_input():
     with (Path(__file__).parents[2] / "examples/proteins.fasta").open() as file:
         done = subprocess.run(
             [*COMMAND, "predict", "-"], stdin=file, capture_output=True, text=True
         )
     header, *rows = (line.split("\t") for line in done.stdout.splitlines())
-    assert header == COLUMNS, done.stderr
+    assert header[:8] == COLUMNS, done.stderr
     assert [row[4] for row in rows] == ["d.15", "a.1", "d.2", "c.47"]
 
 
@@ -110,81 +146,21 @@ def test_example_from_standard_input():
     ("arguments", "cause"),
     [
         ("predict absent.fa -o old", "absent.fa"),
-        ("predict bad.fa -o old", "line 3"),
+        ("predict bad.fa --strict -o old", "line 3"),
+        ("predict q.fa --model absent -o old", "absent"),
+        ("predict q.fa --n-jobs 0", "--n-jobs"),
+        ("fit q.fa --id-column 2 -o old", "--labels"),
         ("predict q.fa --model q.fa -o old", "damaged"),
-        ("predict q.fa -o q.fa", "also an input"),
-        ("predict q.fa -o no/folder", "Cannot write"),
         ("predict q.fa --top 0", "--top"),
         ("fit q.fa -o old", "SCOP"),
         ("evaluate lindahl --labels q.fa", "--labels"),
     ],
 )
 def test_error_is_one_line_and_spoils_no_file(capsys, arguments, cause):
-    files = {"old": "old", "q.fa": ">q\nMKV\n", "bad.fa": ">q\nMKV\n>r\nM1\n"}
+    files = {"old": "old", "q.fa": ">q\nMKV\n", "bad.fa": ">q\nMKV\n>r\nM?1\n"}
     for name, text in files.items():
         Path(name).write_text(text)
     assert main(arguments.split()) == 1
     out, error = capsys.readouterr()
     assert (out, error.count("\n"), cause in error) == ("", 1, True)
     assert {path.name: path.read_text() for path in Path().iterdir()} == files
-
-
-@pytest.fixture
-def many():
-    return write_fasta("many.fa", make_folds(5, 8, 6, length=100, random_state=1).data)
-
-
-def test_interrupt_keeps_the_cache_and_the_old_output(library, many):
-    Path("old").write_text("old")
-    options = {"env": os.environ | {"SKFOLD_CACHE": "c"}, "stderr": subprocess.PIPE, "text": True}
-    # A test runner in the background ignores SIGINT, and its children would too.
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
-    with subprocess.Popen(
-        [*COMMAND, "predict", many, "--model", library, "-o", "old"], **options
-    ) as process:
-        while not (saved := set(Path("c").rglob("*.npy"))) and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate()[1]
-    assert (process.returncode, Path("old").read_text()) == (130, "old")
-    assert saved <= set(Path("c").rglob("*.npy"))
-    assert not list(Path().rglob("*.partial"))
-
-
-def loads_so_far():
-    from skfold.annotate._checkpoint import _load
-
-    return _load.cache_info().misses
-
-
-def test_cluster_gives_the_same_output_even_when_a_worker_dies(library, many):
-    command = ["predict", many, "--model", library, "--no-cache", "--json"]
-    with threadpool_limits(1):  # as in a worker
-        assert main([*command, "-o", "alone"]) == 0
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-    with (
-        LocalCluster(2, threads_per_worker=1, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        killed = []
-
-        def kill_a_busy_worker():
-            for _ in range(600):
-                busy = [
-                    worker
-                    for worker, n in client.run(loads_so_far).items()
-                    if n and client.processing()[worker]
-                ]
-                if busy:
-                    killed.append(client.run(os.getpid)[busy[0]])
-                    return os.kill(killed[0], signal.SIGKILL)
-                time.sleep(0.1)
-
-        killer = threading.Thread(target=kill_a_busy_worker)
-        killer.start()
-        assert main([*command, "-o", "spread", "--scheduler", cluster.scheduler_address]) == 0
-        killer.join()
-        assert killed
-        assert max(client.run(loads_so_far).values()) == 1
-    alone, spread = (json.loads(Path(name).read_text()) for name in ("alone", "spread"))
-    assert spread == [pytest.approx(row, abs=ROUNDING) for row in alone]

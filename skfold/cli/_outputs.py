@@ -1,0 +1,108 @@
+"""Where a command may write. ``-`` is standard input or output."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from xopen import xopen
+
+from skfold.utils import (
+    PathLike,
+    find_descriptor,
+    is_stream,
+    remove_partials,
+    replace_when_complete,
+)
+
+
+def is_file(output: str) -> bool:
+    """Tell an output that is replaced when complete from one that is written as it goes."""
+    return output != "-" and not is_stream(output)
+
+
+def check_outputs(outputs: dict[str, str | None], inputs: Iterable[PathLike | None]) -> None:
+    """Refuse, before any long work, an output that cannot be written or would spoil a file."""
+    read = [status for name in _files(inputs) if (status := _status(name, sys.stdin))]
+    written: dict[object, str] = {}
+    for option, name in outputs.items():
+        if name is None:
+            continue
+        _check_writable(name)
+        status = _status(name, sys.stdout)
+        if status and stat.S_ISCHR(status.st_mode):
+            continue  # A terminal, or /dev/null, holds nothing to lose.
+        if status and stat.S_ISREG(status.st_mode):
+            shown = "Standard output" if name == "-" else f"The output {name}"
+            if any(os.path.samestat(status, other) for other in read):
+                raise ValueError(f"{shown} is also an input: choose another file.")
+            # No pipe tells which file feeds it, as in: cat x.fa | skfold predict - -o x.fa
+            if any(stat.S_ISFIFO(other.st_mode) for other in read) and _is_fasta(name):
+                raise ValueError(f"{shown} is FASTA, and may be the input: choose another file.")
+        place = (status.st_dev, status.st_ino) if status else os.path.realpath(name)
+        if (other_option := written.setdefault(place, option)) != option:
+            raise ValueError(
+                f"{other_option} and {option} both write to {name}: give each its own."
+            )
+
+
+def _files(inputs: Iterable[PathLike | None]) -> Iterator[PathLike]:
+    for name in filter(None, inputs):
+        yield from Path(name).iterdir() if name != "-" and os.path.isdir(name) else [name]
+
+
+def _status(name: PathLike, standard: Any) -> os.stat_result | None:
+    with suppress(OSError, AttributeError):  # The stream may be closed, or no real file.
+        return os.stat(standard.fileno() if name == "-" else name)
+    return None
+
+
+def _is_fasta(name: str) -> bool:
+    with suppress(Exception):  # Each decompressor has errors of its own.
+        if is_file(name):
+            with xopen(name, "rb", threads=0) as file:
+                return file.read(1) == b">"
+    return False
+
+
+def _check_writable(name: str) -> None:
+    if name == "-":
+        return
+    if (number := find_descriptor(name)) is not None:
+        try:
+            os.write(number, b"")
+        except OSError:
+            raise ValueError(f"Cannot write {name}: it is not open for writing.") from None
+        return
+    folder = os.path.dirname(os.path.realpath(name))
+    can_write = os.path.isdir(folder) and os.access(folder, os.W_OK)
+    if is_stream(name):
+        can_write = os.access(name, os.W_OK)
+    if not can_write or os.path.isdir(name) or not os.path.basename(name):
+        raise ValueError(
+            f"Cannot write {name}: it is a folder, or its folder is missing or read-only."
+        )
+
+
+@contextmanager
+def open_output(name: str) -> Iterator[TextIO]:
+    """Open an output as UTF-8 text, whatever the locale."""
+    with ExitStack() as stack:
+        if is_replaced := is_file(name):
+            remove_partials(name)
+        file = (
+            sys.stdout.buffer if name == "-" else stack.enter_context(replace_when_complete(name))
+        )
+        text = io.TextIOWrapper(file, "utf-8", newline="", line_buffering=not is_replaced)
+        stack.callback(text.detach)
+        yield text
+        if is_replaced:
+            # The journal goes next, so a power cut must not find the output still in memory.
+            text.flush()
+            os.fsync(file.fileno())
