@@ -15,6 +15,7 @@ from skfold import recipes
 from skfold.annotate import ESMAnnotator
 from skfold.cli._data import load_data
 from skfold.cli._messages import cache_note, if_interrupted
+from skfold.cli._outputs import check_outputs
 from skfold.feature_extraction import LengthVectorizer
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
@@ -49,6 +50,7 @@ def _can_train_trees(data: Bunch) -> bool:
 
 def run(args: Namespace) -> None:
     """Print the accuracy of a recipe, of its lists, and of length alone."""
+    check_outputs({"-o": "-"}, [args.data, args.labels])
     estimator = _make_recipe(args)
     data = load_data(args, args.profiles)
     if data.groups is None:

@@ -11,7 +11,7 @@ from skfold import FoldRecognizer
 from skfold.annotate import DEFAULT_MODEL
 from skfold.cli._data import load_data
 from skfold.cli._messages import cache_note, if_interrupted
-from skfold.cli._outputs import check_outputs, is_file
+from skfold.cli._outputs import check_outputs, is_file, writing
 from skfold.utils import remove_partials, some
 
 
@@ -27,6 +27,7 @@ def run(args: Namespace) -> None:
             recognizer.fit(data.data, data.target)
         if is_file(args.output):
             remove_partials(args.output)
-        recognizer.save("/dev/stdout" if args.output == "-" else args.output)
+        with writing(args.output):
+            recognizer.save("/dev/stdout" if args.output == "-" else args.output)
     summary = f"{len(data.data):,} templates of {len(recognizer.classes_):,} labels"
     print(f"Saved {summary} to {args.output}", file=sys.stderr)

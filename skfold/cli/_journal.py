@@ -1,7 +1,7 @@
 """The finished chunks of a run, kept beside its output until that is complete.
 
-A line is a key and the chunk's answers as JSON. The key is a digest of the chunk's
-proteins and of all else that decides the rows, so a line is never taken for another's.
+A line is a key, a checksum and the chunk's answers as JSON. The key is a digest of the
+chunk's proteins and of all else that decides the rows, so stale rows are never found.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import hashlib
 import json
 import os
 import sys
-from contextlib import suppress
+import zlib
 from typing import Self
 
 from skfold.report import Answer
@@ -22,6 +22,10 @@ if sys.platform != "win32":
 
 def _open_private(name: str, flags: int) -> int:
     return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o600)
+
+
+def _checksum(text: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(text)
 
 
 class Journal:
@@ -38,10 +42,10 @@ class Journal:
         self._file.seek(0)
         offset = 0
         for line in self._file:
-            key, _, text = line.partition(b" ")
-            with suppress(ValueError):  # A kill tore this line.
-                json.loads(text)
-                self._offsets[key] = offset + len(key)
+            key, _, rest = line.rstrip(b"\n").partition(b" ")
+            checksum, _, text = rest.partition(b" ")
+            if text and checksum == _checksum(text):  # A kill may have torn the line.
+                self._offsets[key] = offset + len(key) + len(checksum) + 2
             offset += len(line)
         return self
 
@@ -60,7 +64,7 @@ class Journal:
     def __setitem__(self, chunk: bytes, answers: list[Answer]) -> None:
         key, text = self._key(chunk), json.dumps(answers).encode()
         # The line break comes first, to end any torn line.
-        self._file.write(b"\n%b %b" % (key, text))
+        self._file.write(b"\n%b %b %b" % (key, _checksum(text), text))
         self._file.flush()
         self._offsets[key] = os.lseek(self._file.fileno(), 0, os.SEEK_CUR) - len(text)
 

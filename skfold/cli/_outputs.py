@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import stat
@@ -91,9 +92,20 @@ def _check_writable(name: str) -> None:
 
 
 @contextmanager
+def writing(place: str) -> Iterator[None]:
+    """Name the place in the error of a full disk, which names none."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            error.filename = place
+        raise
+
+
+@contextmanager
 def open_output(name: str) -> Iterator[TextIO]:
     """Open an output as UTF-8 text, whatever the locale."""
-    with ExitStack() as stack:
+    with writing(name), ExitStack() as stack:
         if is_replaced := is_file(name):
             remove_partials(name)
         file = (

@@ -19,7 +19,7 @@ from joblib import effective_n_jobs
 from skfold import __version__, recognizer
 from skfold.cli._journal import Journal
 from skfold.cli._messages import cache_note, if_interrupted, say
-from skfold.cli._outputs import check_outputs, is_file, open_output
+from skfold.cli._outputs import check_outputs, is_file, open_output, writing
 from skfold.cli._queries import Queries
 from skfold.cli._workers import READY_MODELS, Task, run_chunks
 from skfold.report import Answer, Census, write_gff3, write_json, write_page, write_tsv
@@ -45,6 +45,7 @@ def run(args: Namespace) -> None:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
 
     with ExitStack() as stack:
+        stack.enter_context(writing(tempfile.gettempdir()))
         queries = Queries(args.fasta, args.strict, stack.enter_context(tempfile.TemporaryFile()))
         stack.enter_context(if_interrupted(lambda: cache_note(args.cache)))
         n_threads = None if args.scheduler else effective_n_jobs(args.n_jobs)
@@ -53,9 +54,12 @@ def run(args: Namespace) -> None:
         params = _params(args) | {"cache": args.cache, "n_jobs": n_jobs, "verbose": False}
         model = args.model if is_ready else str(library)
         task = Task(model, digest, tuple(params.items()), args.top)
-        recognize = partial(run_chunks, task, n_threads=n_threads, total=queries.n_proteins)
+        recognize = partial(
+            run_chunks, task.recognize, n_threads=n_threads, total=queries.n_proteins
+        )
         if is_file(args.output):
             settings = json.dumps([__version__, digest, _params(args), args.top])
+            stack.enter_context(writing(args.output))
             journal = stack.enter_context(Journal(args.output, settings))
             stack.enter_context(if_interrupted(lambda: _how_far(journal, queries)))
             if done := _count_done(journal, queries):

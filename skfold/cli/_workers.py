@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -36,7 +37,8 @@ class Task:
     params: tuple[tuple[str, Any], ...]
     top: int
 
-    def __call__(self, chunk: bytes) -> list[Answer]:
+    def recognize(self, chunk: bytes) -> list[Answer]:
+        """Answer the proteins of a chunk."""
         with _loading:
             recognizer = _load(self.model, self.digest, self.params)
         proteins = [Protein(**fields) for fields in json.loads(chunk)]
@@ -57,6 +59,8 @@ def use_cluster(address: str) -> Iterator[None]:
     require_extra("dask", "--scheduler", "distributed")
     from distributed import Client, KilledWorker
 
+    # It would log tracebacks beside the error that is reported in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with Client(address, timeout=10), parallel_config("dask", n_jobs=-1) as config:
         # Told of one worker, joblib would do the work here.
         count = config["backend"].effective_n_jobs
@@ -68,7 +72,12 @@ def use_cluster(address: str) -> Iterator[None]:
 
 
 def run_chunks(
-    task: Task, chunks: Iterable[bytes], *, n_threads: int | None, total: int, done: int = 0
+    task: Callable[[bytes], list[Answer]],
+    chunks: Iterable[bytes],
+    *,
+    n_threads: int | None,
+    total: int,
+    done: int = 0,
 ) -> Generator[tuple[bytes, list[Answer]], None, None]:
     """Yield each chunk with its answers, in order. With no threads, the cluster works."""
     submit: Callable[..., Any]

@@ -31,10 +31,11 @@ def test_evaluate_table_and_json_agree(capsys):
     rankers = json.loads(capsys.readouterr().out)["rankers"]
     assert list(rankers) == ["length", "alignment", "top", "acc", "ltr", "mean", "fused"]
     assert rankers["length"]["top1"] < rankers["fused"]["top1_interval"][0]
-    main(["evaluate", *write_labelled()])
-    assert capsys.readouterr().out.splitlines()[-1].split()[:2] == [
-        "fused",
-        f"{100 * rankers['fused']['top1']:.1f}",
+    assert main(["evaluate", *write_labelled()]) == 0
+    table = [line.split() for line in capsys.readouterr().out.splitlines()[4:]]
+    assert [[cells[0], cells[1], cells[3]] for cells in table] == [
+        [name, f"{100 * row['top1']:.1f}", f"{100 * row['top5']:.1f}"]
+        for name, row in rankers.items()
     ]
 
 

@@ -103,6 +103,14 @@ def test_fasta_that_may_feed_the_pipe_is_not_replaced(command, capsys, monkeypat
     assert "may be the input" in capsys.readouterr().err
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_full_disk_is_named_and_costs_no_work(command, capsys, recognized):
+    assert main([*command, "-o", "out", "--report", "/dev/full"]) == 1
+    assert capsys.readouterr().err.endswith("No space left on device: '/dev/full'\n")
+    assert main([*command, "-o", "out", "--report", "page"]) == 0
+    assert len(recognized) == 1
+
+
 def test_long_name_and_shared_device(command):
     name = "x" * 255
     assert main([*command, "-o", name, "--summary", os.devnull, "--report", os.devnull]) == 0

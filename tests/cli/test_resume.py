@@ -118,7 +118,7 @@ def test_only_the_rest_is_computed(command, recognized, options):
     assert files() == expected
 
 
-@pytest.mark.parametrize("change", ["sequence", "id", "top", "library", "version"])
+@pytest.mark.parametrize("change", ["sequence", "id", "top", "library", "version", "damage"])
 def test_stale_rows_are_not_used(command, recognized, monkeypatch, change):
     write_fasta("q.fa", DATA.data[:2])
     command += ["-o", "out"]
@@ -130,6 +130,8 @@ def test_stale_rows_are_not_used(command, recognized, monkeypatch, change):
         command += ["--top", "2"]
     elif change == "library":
         FoldRecognizer.load("my.skfold", threshold=0.1).save("my.skfold")
+    elif change == "damage":
+        JOURNAL.write_bytes(JOURNAL.read_bytes().replace(b'"f0"', b'"f1"'))
     else:
         monkeypatch.setattr(_predict, "__version__", "99")
     recognized.clear()
