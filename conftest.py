@@ -1,12 +1,11 @@
 """Settings shared by the tests and the docstring examples."""
 
 import os
+import urllib.request
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
-from skfold.datasets import _download
 
 if os.environ.get("SKFOLD_DATA"):
     os.environ["SKFOLD_DATA"] = os.path.abspath(os.environ["SKFOLD_DATA"])
@@ -27,14 +26,14 @@ def _private_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _no_downloads(monkeypatch):
     """Skip a test that would have to download public data."""
-    urlopen = _download.urlopen
+    urlopen = urllib.request.urlopen
 
-    def loopback_only(url, **options):
-        if not url.startswith("http://127.0.0.1:"):
+    def loopback_only(url, *args, **options):
+        if not getattr(url, "full_url", url).startswith("http://127.0.0.1:"):
             pytest.skip("needs the public data: set SKFOLD_DATA to its folder")
-        return urlopen(url, **options)
+        return urlopen(url, *args, **options)
 
-    monkeypatch.setattr(_download, "urlopen", loopback_only)
+    monkeypatch.setattr(urllib.request, "urlopen", loopback_only)
 
 
 @pytest.fixture
