@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
-import warnings
-from collections import Counter
 
 from sklearn.utils import Bunch
 
 from skfold.datasets._bunch import make_bunch, make_scop_bunch
-from skfold.io import LEVELS, SCOP_FAMILY, read_fasta, read_labels, refuse_repeats
+from skfold.io import (
+    LEVELS,
+    SCOP_FAMILY,
+    IdIndex,
+    find_labelled,
+    read_entries,
+    read_fasta,
+    refuse_repeats,
+)
 from skfold.utils import PathLike, check_choice, some, within
 
 _IN_HEADER = re.compile(rf"(?<![A-Za-z\d.]){SCOP_FAMILY}(?![A-Za-z\d]|\.\d)")
@@ -33,8 +39,9 @@ def load_labelled(
         The proteins. Without ``labels``, each header holds a SCOP family, as in
         ``>d1dlwa_ a.1.1.1``.
     labels : path-like, default=None
-        A file for ``skfold.io.read_labels``. It must have every protein's id, and may
-        have more.
+        A file for ``skfold.io.read_labels``. It must have every protein's id, or its
+        accession, and may have more. Proteins whose label is empty, ``NA`` or the like
+        are left out, and counted in a warning.
     level : {"fold", "superfamily", "family"}, default="fold"
         Where to cut SCOP and CATH labels.
     profiles : path-like, default=None
@@ -59,13 +66,15 @@ def load_labelled(
     (['a.1', 'b.40'], ['a.1.1', 'b.40.4'])
     """
     check_choice("level", level, LEVELS)
-    columns = {"id_column": id_column, "label_column": label_column, "group_column": group_column}
-    table = None if labels is None else read_labels(labels, level=level, **columns)
+    columns = id_column, label_column, group_column
+    if labels is None and columns != (None, None, None):
+        raise ValueError("Columns were named, but no table: pass labels= (--labels).")
+    table = [] if labels is None else read_entries(labels, level, *columns)
     proteins = read_fasta(fasta, profiles=profiles)
-    ids = [protein.id for protein in proteins]
+    ids = [protein.id or "" for protein in proteins]
     with within(fasta):
         refuse_repeats(ids)
-        if table is None:
+        if labels is None:
             found = [set(_IN_HEADER.findall(f"{p.id} {p.description}".lower())) for p in proteins]
             if missing := [name for name, hit in zip(ids, found, strict=True) if len(hit) != 1]:
                 raise ValueError(
@@ -73,23 +82,12 @@ def load_labelled(
                     f"{some(missing)}; give a table of labels"
                 )
             return make_scop_bunch(proteins, [hit.pop() for hit in found], level)
-        row_of = {name: row for row, name in enumerate(table.ids.tolist())}
-        if missing := [name for name in ids if name not in row_of]:
-            raise ValueError(f"these ids are missing from {labels}: {some(missing)}")
-    rows = [row_of[name] for name in ids]
-    target = table.target[rows].tolist()
-    groups = None if table.groups is None else table.groups[rows].tolist()
-    if groups is not None:
-        _warn_of_shared_groups(target, groups)
-    return make_bunch(proteins, target, groups)
-
-
-def _warn_of_shared_groups(target: list[str], groups: list[str]) -> None:
-    n_labels = Counter(group for _, group in dict.fromkeys(zip(target, groups, strict=True)))
-    if shared := [group for group, count in n_labels.items() if count > 1]:
-        warnings.warn(
-            f"These groups occur under several labels, and a split keeps each together: "
-            f"{some(shared)}. If they are numbered within each label, give them distinct names.",
-            UserWarning,
-            stacklevel=3,
-        )
+        rows = IdIndex(entry[0] for entry in table).find(ids)
+        if missing := [name for name, row in zip(ids, rows, strict=True) if row < 0]:
+            raise ValueError(
+                f"these ids are missing from {labels}: {some(missing)}; it has ids such as "
+                f"{table[0][0]!r}. To leave a protein out, give it a row with no label"
+            )
+    kept = find_labelled(labels, [table[row] for row in rows])
+    _, target, groups = zip(*(table[rows[i]] for i in kept), strict=True)
+    return make_bunch([proteins[i] for i in kept], target, groups if groups[0] else None)

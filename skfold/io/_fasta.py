@@ -105,7 +105,8 @@ def read_fasta(path: PathLike, *, profiles: PathLike | None = None) -> list[Prot
         most 100,000 residues. An inner stop reads as X.
     profiles : path-like, default=None
         A folder with an MSA, a profile or one of each for every protein, named after
-        its id: ``d1a04a1.a3m``, ``d1a04a1.pssm.gz``.
+        its id or accession: ``d1a04a1.a3m``, ``P69905.pssm.gz``. Proteins with no file
+        keep only their sequence, and are counted in a warning.
 
     Returns
     -------

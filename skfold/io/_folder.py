@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
+from skfold.io._ids import IdIndex
 from skfold.io._msa import read_msa
 from skfold.io._profile import CONSENSUS, read_profile
 from skfold.protein import BACKGROUND, Protein, encode
@@ -18,27 +21,40 @@ _PROFILE_ENDINGS = "pssm ascii_pssm hhm hmm"
 _FIELD_OF = dict.fromkeys(_MSA_ENDINGS.split(), "msa") | dict.fromkeys(
     _PROFILE_ENDINGS.split(), "profile"
 )
-_ENDINGS = re.compile(rf"(\.({'|'.join(_FIELD_OF)}|txt|gz))*$", re.IGNORECASE)
+_ENDINGS = re.compile(rf"(\.({'|'.join(_FIELD_OF)}|txt|gz|bz2|xz|zst))*$", re.IGNORECASE)
 
 
 def _key(name: str) -> str:
     """Return a name without the letters that Windows bars from file names."""
-    return re.sub(r'[<>:"/\\|?*]', "_", name)
+    return re.sub(r'[<>:"/\\|?*]', "_", unicodedata.normalize("NFC", name))
 
 
 def attach_files(proteins: list[Protein], folder: PathLike) -> list[Protein]:
     """Give each protein what the folder's files of its name hold."""
-    files = defaultdict(list)
+    files, stems = defaultdict(list), dict[str, str]()
     for path in sorted(Path(folder).iterdir()):
         stem = _ENDINGS.sub("", path.name, count=1)
         endings = [e for e in path.name[len(stem) :].lower().split(".") if e in _FIELD_OF]
-        if path.is_file():
-            files[_key(stem)].append((_FIELD_OF[endings[-1]] if endings else "profile", path))
-    if missing := [p.id for p in proteins if _key(p.id or "") not in files]:
-        raise ValueError(f"{folder}: no MSA or profile is named after {some(missing)}.")
+        # A search that finds nothing leaves no file, or an empty one.
+        if path.is_file() and path.stat().st_size:
+            stem = stems.setdefault(_key(stem), stem)
+            files[stem].append((_FIELD_OF[endings[-1]] if endings else "profile", path))
+    ids, index = [protein.id or "?" for protein in proteins], IdIndex(files, _key)
+    with within(folder):
+        places = index.find(ids)
+        missing = [name for name, place in zip(ids, places, strict=True) if place < 0]
+        if len(missing) == len(ids):
+            raise ValueError(f"no MSA or profile is named after {some(missing)}")
+    if missing:
+        warnings.warn(
+            f"{folder}: {len(missing):,} of {len(ids):,} proteins have no MSA or profile, and "
+            f"fall back to their sequence: {some(missing)}.",
+            UserWarning,
+            stacklevel=3,
+        )
     attached = []
-    for protein in proteins:
-        found = files[_key(protein.id or "")]
+    for protein, place in zip(proteins, places, strict=True):
+        found = files[index.names[place]] if place >= 0 else []
         if len(dict(found)) < len(found):
             names = some([path.name for _, path in found])
             raise ValueError(f"{folder}: {protein.id!r} has rival files: {names}.")
@@ -61,7 +77,7 @@ def _check_fit(protein: Protein, source: Protein) -> None:
     ours, theirs = encode(protein.sequence), encode(source.sequence)
     known = np.flatnonzero((ours < 20) & (theirs < 20))
     if source.description == CONSENSUS:
-        # An HMM does not hold its query, so ask only that it favours this sequence.
+        # The profile does not hold its query, so ask only that it favours this sequence.
         odds = source.profile[known, ours[known]] / BACKGROUND[ours[known]]
         if np.log(np.maximum(odds, 1e-3)).sum() < 0:
             raise ValueError(f"{problem}, which scores below chance against it")

@@ -1,40 +1,19 @@
-"""Tables of labels."""
+"""Labels, from a classification's list or a user's table."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.utils import Bunch
 
-from skfold.io._label_columns import LEVELS, Columns, choose_columns
-from skfold.io._table import find_delimiter, split_rows
-from skfold.io._text import Line, check_name, read_lines
+from skfold.io._classifications import LEVELS, Entry, read_list
+from skfold.io._ids import refuse_repeats
+from skfold.io._label_columns import Wish, Wishes, find_place, option
+from skfold.io._label_table import read_table
+from skfold.io._text import read_lines
 from skfold.utils import PathLike, check_choice, some, within
-
-SCOP_FAMILY = r"[a-lA-L](?:\.\d+){3}"
-
-Entry = tuple[str, str, str]  # id, label, and group or ""
-
-_SCOP_LINE = re.compile(rf"(\S+)\s+\w{{4}}\s+\S+\s+({SCOP_FAMILY})\s+\d+\s+\S*=\d+", re.IGNORECASE)
-_CATH_LINE = re.compile(r"(\S+)\s+((?:\d+\s+){5})(?:\d+\s+){5}[\d.]+")
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
-
-
-def cut_family(name: str, family: str, level: str) -> Entry:
-    """Return the label at a level, and the group below it, of a SCOP or CATH family."""
-    # Below the family, each domain is a group of its own.
-    path = [*family.lower().split("."), name]
-    depth = len(path) - 3 + LEVELS.index(level)
-    return name, ".".join(path[:depth]), ".".join(path[: depth + 1])
-
-
-def refuse_repeats(ids: Sequence[str | None]) -> None:
-    """Raise if an id occurs twice."""
-    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        raise ValueError(f"these ids are repeated: {some(repeated)}")
 
 
 def read_labels(
@@ -45,19 +24,21 @@ def read_labels(
     label_column: str | int | None = None,
     group_column: str | int | None = None,
 ) -> Bunch:
-    """Read SCOPe's ``dir.cla``, a CATH domain list, or a CSV or TSV of labels.
+    """Read a CSV or TSV of labels, or the domain list of SCOPe, SCOP2, CATH or ECOD.
 
     A table has the columns id, label and optionally group: in that order, or in any
-    under a header. Labels stay text, except that SCOP families such as ``a.1.1.2``
-    are cut at ``level`` in a table without groups.
+    under a header. Labels stay text, except that codes such as ``a.1.1.2`` and
+    ``3.40.50.300`` are cut at ``level`` in a table without groups. Rows whose label is
+    empty, ``NA``, ``unknown`` or the like are left out, and counted in a warning.
 
     Parameters
     ----------
     path : path-like
-        The file, plain or gzipped.
+        The file, plain or compressed.
     level : {"fold", "superfamily", "family"}, default="fold"
         Where to cut SCOP's labels, or which column of a table to take. For CATH they are
-        the topology, the homologous superfamily and the 35% cluster.
+        the topology, the homologous superfamily and the 35% cluster, and for ECOD the X,
+        H and F groups.
     id_column, label_column, group_column : str or int, default=None
         A table's columns, by their names in its header or their numbers from 1, where
         they cannot be guessed. ``group_column="none"`` reads no groups.
@@ -76,75 +57,57 @@ def read_labels(
     >>> read_labels("labels.csv").target
     array(['1.10', '1.1'], dtype='<U4')
     """
-    check_choice("level", level, LEVELS)
-    with within(path):
-        lines = list(read_lines(path))
-        data = [(number, text.strip()) for number, text in lines if text[0] != "#"]
-        for pattern in (_SCOP_LINE, _CATH_LINE):
-            if any(pattern.fullmatch(text) for _, text in data[:5]):
-                entries = list(_read_classification(data, pattern, level))
-                break
-        else:
-            entries = _read_table(lines, level, (id_column, label_column, group_column))
-        if not entries:
-            raise ValueError("found no row with an id and a label")
-        ids, target, groups = zip(*dict.fromkeys(entries), strict=True)
-        refuse_repeats(ids)
-        _refuse_spellings(target, "labels")
-        _refuse_spellings(groups, "groups")
-        if any(groups) and not all(groups):
-            lacking = [name for name, _, group in entries if not group]
-            raise ValueError(f"other rows have a group, but not {some(lacking)}")
+    entries = read_entries(path, level, id_column, label_column, group_column)
+    ids, target, groups = zip(*(entries[i] for i in find_labelled(path, entries)), strict=True)
     return Bunch(
         ids=np.array(ids), target=np.array(target), groups=np.array(groups) if groups[0] else None
     )
 
 
-def _read_classification(
-    lines: list[Line], pattern: re.Pattern[str], level: str
-) -> Iterator[Entry]:
-    for number, text in lines:
-        if not (found := pattern.fullmatch(text)):
-            raise ValueError(f"line {number} is cut off or damaged: {text[:40]!r}")
-        yield cut_family(check_name(found[1]), ".".join(found[2].split()), level)
-
-
-def _read_table(lines: list[Line], level: str, asked: Sequence[str | int | None]) -> list[Entry]:
-    if lines[0][1][0] == ">":
-        raise ValueError(f"line {lines[0][0]}: this is FASTA, not a table of labels")
-    rows = list(split_rows(lines, find_delimiter(lines[:200])))
-    columns, entries = choose_columns(rows, level, asked), []
-    is_sccs = columns.names[columns.label].lower() == "sccs"
-    for number, cells in rows[columns.start :]:
-        if not cells[0].startswith("#"):
-            with within(f"line {number}"):
-                entries.append(_read_row(cells, columns))
-                if is_sccs and not re.fullmatch(SCOP_FAMILY, label := entries[-1][1]):
-                    raise ValueError(f"{label!r} is no SCOP family, such as a.1.1.2")
-    # A table with groups of its own has levels of its own.
-    if is_sccs or all(re.fullmatch(SCOP_FAMILY, e[1]) and not e[2] for e in entries):
-        return [cut_family(name, label, level) for name, label, _ in entries]
-    if level != "fold" and not columns.is_named(level):
-        raise ValueError(
-            f"level {level!r} needs a column of that name, or SCOP families such as a.1.1.2"
-        )
+def read_entries(path: PathLike, level: str, name: Wish, label: Wish, group: Wish) -> list[Entry]:
+    """Return the id, label and group of each protein in a file, with "" for none."""
+    check_choice("level", level, LEVELS)
+    has_groups = not (isinstance(group, str) and group.lower() == "none")
+    wishes = Wishes(name, label, group if has_groups else None)
+    with within(path):
+        lines, entries = list(read_lines(path)), None
+        if wishes.label is None and wishes.group is None:
+            # A list names its columns in its last comment.
+            names = [text.lstrip("#").split() for _, text in lines[:20] if text[0] == "#"]
+            header = names[-1] if names else []
+            entries = read_list(lines, level, lambda n: find_place("id", name, header, n))
+        if entries is None:
+            entries = read_table(lines, level, wishes, has_groups)
+        entries = list(dict.fromkeys(e if has_groups else (*e[:2], "") for e in entries))
+        if not (labelled := [entry for entry in entries if entry[1]]):
+            raise ValueError("found no row with an id and a label")
+        refuse_repeats(entry[0] for entry in entries)
+        _, target, groups = zip(*labelled, strict=True)
+        _refuse_spellings(target, "labels")
+        # Each domain is its own group below a family, and chains A and a are two.
+        _refuse_spellings([g for i, x, g in labelled if g != f"{x}.{i}"], "groups")
+        if any(groups) and not all(groups):
+            lacking = [entry[0] for entry in labelled if not entry[2]]
+            raise ValueError(
+                f"other rows have a group, but not {some(lacking)}: fill it in, "
+                f"or pass {option('group', 'none')}"
+            )
     return entries
 
 
-def _read_row(cells: list[str], columns: Columns) -> Entry:
-    if len(cells) > len(columns.names):
-        raise ValueError(
-            f"it has {len(cells)} cells, not {len(columns.names)}: quote a cell that holds "
-            "the delimiter, and name the columns id, label and group in a header"
+def find_labelled(path: PathLike, entries: Sequence[Entry]) -> list[int]:
+    """Return the places of the entries with a label, and warn once of the others."""
+    unlabelled = [name for name, label, _ in entries if not label]
+    if len(unlabelled) == len(entries):
+        raise ValueError(f"{path}: none of the proteins has a label.")
+    if unlabelled:
+        warnings.warn(
+            f"{path}: left out {len(unlabelled):,} of {len(entries):,} proteins, which have no "
+            f"label: {some(unlabelled)}.",
+            UserWarning,
+            stacklevel=3,
         )
-    cells = cells + [""] * len(columns.names)
-    places = columns.id, columns.label, columns.group
-    name, label, group = ("" if i is None else check_name(cells[i]) for i in places)
-    if _SPREADSHEET_ERROR.fullmatch(label) or _SPREADSHEET_ERROR.fullmatch(group):
-        raise ValueError(f"{name!r} has a spreadsheet's error in place of a label")
-    if not (name and label):
-        raise ValueError(f"{name or label!r} lacks its {'label' if name else 'id'}")
-    return name, label, group
+    return [place for place, entry in enumerate(entries) if entry[1]]
 
 
 def _refuse_spellings(names: Sequence[str], kind: str) -> None:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import re
 import string
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
-from Bio.AlignIO.StockholmIO import StockholmIterator
 
 from skfold.io._records import drop_comments, read_records, refuse_dna, split_header
 from skfold.io._text import Line, choose_record, read_lines
@@ -22,8 +22,10 @@ Rows = list[tuple[str, str]]  # (header, letters)
 _CLUSTAL = re.compile(r"CLUSTAL|PROBCONS|MUSCLE|MSAPROBS|KALIGN|BIOPYTHON", re.IGNORECASE)
 _STOCKHOLM = re.compile(r"#\s*STOCKHOLM", re.IGNORECASE)
 _PIR = re.compile(r">\s*[PF]1;", re.IGNORECASE)
-_ANNOTATION = re.compile(r"\s*((ss|sa|aa)_(pred|conf|dssp)|\S*_consensus)(\s|$)", re.IGNORECASE)
-_NOT_ALIGNED = re.compile(r"[^-.A-Za-z]")
+_ANNOTATION = re.compile(r"\s*(ss|sa|aa)_(pred|conf|dssp)(\s|$)", re.IGNORECASE)
+_CHAINS = re.compile(r"#\s*(\d{1,9}(?:,\d{1,9})+)\s+\d+(?:,\d+)+")
+_NOT_ALIGNED = re.compile(r"[^-.*A-Za-z]")
+_FINAL_STOP = re.compile(r"\*[-.*]*$")
 _DROP_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".")
 
 
@@ -31,16 +33,17 @@ def read_msa(path: PathLike, *, record: int | str | None = None) -> Protein:
     """Read an alignment, anchored on its first sequence.
 
     Columns where the first sequence has a gap are left out, and so are the insertions
-    of an A3M and its rows of consensus and secondary structure.
+    of an A3M and its rows of consensus and secondary structure. An inner stop reads as
+    X, and a repeat of the first sequence is dropped.
 
     Parameters
     ----------
     path : path-like
-        A3M, A2M, aligned FASTA, Stockholm, Clustal or PIR, plain or gzipped. The
+        A3M, A2M, aligned FASTA, Stockholm, Clustal or PIR, plain or compressed. The
         content tells the format. Unpacked, it has at most 250 million letters.
     record : int or str, default=None
-        Which alignment to read from a file of several: its number from 0, or the id of
-        its first sequence.
+        Which alignment to read from a file of several, or which chain of a ColabFold
+        complex: its number from 0, or the id of its first sequence.
 
     Returns
     -------
@@ -56,11 +59,14 @@ def read_msa(path: PathLike, *, record: int | str | None = None) -> Protein:
     ('MKVL', 'MRV-')
     """
     with within(path):
-        alignments = [_read_rows(lines) for lines in _split(read_lines(path))]
-        named = [(rows[0][0].strip().partition(" ")[0], rows) for rows in alignments]
-        rows = choose_record(named, record)
-        aligned = anchor_rows(_line_up(rows, ".a3m" in Path(path).name.lower()))
+        parts = _split(read_lines(path))
+        alignments = [rows for lines in parts for rows in _chains(lines[0], _read_rows(lines))]
+        rows = choose_record([(_name(rows[0][0]), rows) for rows in alignments], record)
         name, description = split_header(rows[0][0])
+        query, *others = anchor_rows(_read_stops(rows, ".a3m" in Path(path).name.lower()))
+        # MMseqs2 and ColabFold list the query again, as its own hit.
+        pairs = zip(rows[1:], others, strict=True)
+        aligned = [query, *(row for (h, _), row in pairs if row != query or _name(h) != name)]
         protein = Protein(aligned[0], name, description=description, msa=aligned)
         refuse_dna(aligned[0])
         return protein
@@ -72,6 +78,10 @@ def anchor_rows(rows: Sequence[str]) -> list[str]:
     if keep.all():
         return list(rows)
     return [np.frombuffer(row.encode(), np.uint8)[keep].tobytes().decode() for row in rows]
+
+
+def _name(header: str) -> str:
+    return "".join(header.split(None, 1)[:1])
 
 
 def _split(lines: Iterable[Line]) -> list[list[Line]]:
@@ -100,9 +110,9 @@ def _read_rows(lines: list[Line]) -> Rows:
     if _STOCKHOLM.match(first):
         if lines[-1][1].strip() != "//":
             raise ValueError(f"line {lines[-1][0]}: the file is cut off before its '//'")
-        rows = _read_blocks(line for line in lines[:-1] if line[1].lstrip()[0] != "#")
+        rows = _read_blocks([line for line in lines[:-1] if line[1].lstrip()[0] != "#"])
     elif _CLUSTAL.match(first):
-        rows = _read_blocks(line for line in lines[1:] if line[1].strip(" \t*:."))
+        rows = _read_blocks([line for line in lines[1:] if line[1].strip(" \t*:.")])
     else:
         if _PIR.match(next((text for _, text in lines if text[0] == ">"), "")):
             lines = list(_pir_as_fasta(lines))
@@ -112,9 +122,11 @@ def _read_rows(lines: list[Line]) -> Rows:
             for _, header, body in records
             if not _ANNOTATION.match(header)
         ]
+        # hhconsensus names its row after the query or the "#" title. Another is a sequence.
+        own = {f"{_name(h)}_consensus".lower() for h in (first[1:], *(h for h, _ in rows[:2]))}
+        rows[:2] = [row for row in rows[:2] if _name(row[0]).lower() not in own]
     if not rows:
         raise ValueError(f"line {lines[0][0]}: the alignment has no sequence")
-    rows = [(header, row.removesuffix("*")) for header, row in rows]
     for header, row in rows:
         if bad := _NOT_ALIGNED.search(row):
             raise ValueError(
@@ -124,22 +136,62 @@ def _read_rows(lines: list[Line]) -> Rows:
     return rows
 
 
-def _read_blocks(lines: Iterable[Line]) -> Rows:
-    """Read the ``name letters`` lines that Stockholm and Clustal share."""
-    body, lengths = [], Counter[str]()
+def _read_blocks(lines: list[Line]) -> Rows:
+    """Read the ``name letters`` lines that Stockholm and Clustal share.
+
+    Biopython joins the rows of one name, which doubles the query of MMseqs2, and its
+    Clustal reader fails on a stray blank line or without the row of conservation.
+    """
+    rows = []
     for number, line in lines:
         name, *chunks = line.split()
         # Clustal may end a line with a count of residues.
         letters = "".join(chunks[:-1] if chunks and chunks[-1].isdigit() else chunks)
         if not letters or name[0] == "#" or name == "//":
             raise ValueError(f"line {number}: expected a name and letters, not {line[:30]!r}")
-        lengths[name] += len(letters)
-        body.append(f"{name} {letters}\n")
-    if not body:
-        return []
-    _check_lengths(list(lengths.items()))  # Biopython would not name the row.
-    alignment = next(StockholmIterator(io.StringIO("".join(["# STOCKHOLM 1.0\n", *body]))))
-    return [(row.id, str(row.seq)) for row in alignment]
+        rows.append((name, letters))
+    pieces = defaultdict(list)
+    for name, letters in rows:
+        pieces[name].append(letters)
+    # In one block, with no blank line, only some names repeat or there is only one.
+    counts = {len(found) for found in pieces.values()}
+    is_unbroken = lines and lines[-1][0] - lines[0][0] < len(lines)
+    if is_unbroken and (len(counts) > 1 or len(pieces) == 1):
+        return rows
+    return [(name, "".join(found)) for name, found in pieces.items()]
+
+
+def _chains(first: Line, rows: Rows) -> list[Rows]:
+    """Part a complex, whose first line ColabFold fills with the chains' lengths."""
+    if not (found := _CHAINS.fullmatch(first[1].strip())):
+        return [rows]
+    ends = [0, *accumulate(map(int, found[1].split(",")))]
+    matches = [(header.split(), row.translate(_DROP_INSERTIONS)) for header, row in rows]
+    chains = [
+        [
+            # A paired row's header names a sequence of each chain.
+            (names[i] if len(names) == len(ends) - 1 else " ".join(names), row[start:end])
+            for names, row in matches
+            if row[start:end].strip("-")
+        ]
+        for i, (start, end) in enumerate(pairwise(ends))
+    ]
+    if not all(chains) or any(len(row) != ends[-1] for _, row in matches):
+        raise ValueError(f"line {first[0]}: some rows do not fit these chains, or are cut off")
+    return chains
+
+
+def _read_stops(rows: Rows, named_a3m: bool) -> list[str]:
+    """Line the rows up, with a gap for a final stop and X for an inner one."""
+    lined = None
+    with suppress(ValueError):
+        lined = _line_up(rows, named_a3m)
+    # A final "*" has a column of its own, or else only marks the end of some rows.
+    lined = lined or _line_up([(h, row.removesuffix("*")) for h, row in rows], named_a3m)
+    return [
+        _FINAL_STOP.sub(lambda end: "-" * len(end[0]), row).replace("*", "X") if "*" in row else row
+        for row in lined
+    ]
 
 
 def _pir_as_fasta(lines: list[Line]) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""Profiles from PSI-BLAST, HH-suite and HMMER."""
+"""Profiles from PSI-BLAST, MMseqs2, HH-suite and HMMER."""
 
 from __future__ import annotations
 
@@ -11,28 +11,31 @@ from pathlib import Path
 import numpy as np
 
 from skfold.io._text import Line, choose_record, read_lines
-from skfold.protein import AMINO_ACIDS, Protein
+from skfold.protein import AMINO_ACIDS, BACKGROUND, Protein
 from skfold.utils import PathLike, require_extra, within
 
-CONSENSUS = "consensus of an HMM"
+CONSENSUS = "consensus of a profile"
 
 _PSSM_HEADER = re.compile(r"\s*([A-Z]\s+){19,}[A-Z]", re.IGNORECASE)
-_PSSM_ROW = re.compile(r"\s*(\d{1,9})\s+([A-Z])(?![A-Z])", re.IGNORECASE)
+_PSSM_ROW = re.compile(r"\s*(\d{1,9})\s+([A-Z*])(?![A-Z])", re.IGNORECASE)
 _PSSM_INTEGER = re.compile(r"(?<![\d.])\d{1,3}(?![\d.])|-\d{1,5}(?![\d.])")
+_MMSEQS_START = re.compile(r"QUERY PROFILE OF SEQUENCE|POS\s+CNS\s")
+_MMSEQS_ROW = re.compile(r"\s*(\d+)\s+([A-Za-z])((?:\s+-?\d{1,3}){20})")
 _PSSM_FOOTER = re.compile(r"\s*K\s+Lambda", re.IGNORECASE)
 
 
 def read_profile(path: PathLike, *, record: int | str | None = None) -> Protein:
-    """Read a PSI-BLAST ASCII PSSM, an HH-suite ``.hhm`` or a HMMER3 ``.hmm``.
+    """Read a PSSM of PSI-BLAST or MMseqs2, an HH-suite ``.hhm`` or a HMMER3 ``.hmm``.
 
     The profile is a PSSM's observed percentages, or a model's match emissions. Where a
     PSSM's percentages are all zero, frequencies go as two to that row's scores. A
-    ``.hmm`` needs the ``hmmer`` extra, and its sequence is the consensus.
+    ``.hmm`` needs the ``hmmer`` extra, and its sequence is the consensus. So is that
+    of ``mmseqs profile2pssm``, whose frequencies are worked back from its scores.
 
     Parameters
     ----------
     path : path-like
-        The file, plain or gzipped. The content tells the format.
+        The file, plain or compressed. The content tells the format.
     record : int or str, default=None
         Which model to read from a file of several: its name, or its number from 0.
 
@@ -59,6 +62,8 @@ def read_profile(path: PathLike, *, record: int | str | None = None) -> Protein:
         parse: Callable[[list[Line]], Protein] = _parse_pssm
         if start.startswith(("HHSEARCH", "HMMER3")):
             parse = _parse_hhm if start.startswith("HH") else _parse_hmm
+        elif _MMSEQS_START.match(start):
+            parse = _parse_mmseqs
         elif not (start.startswith("LAST POSITION") or _PSSM_HEADER.fullmatch(start)):
             raise ValueError(
                 f"line {first[0]}, {first[1][:30]!r}, starts no PSSM, HHM or HMMER3 file"
@@ -114,7 +119,21 @@ def _parse_pssm(lines: list[Line]) -> Protein:
     scores, shares = np.hsplit(np.array(rows, dtype=float).reshape(-1, 40)[:, order], 2)
     odds = 2 ** (scores - scores.max(axis=1, keepdims=True))
     profile = np.where(shares.any(axis=1, keepdims=True), shares, odds)
-    return Protein("".join(sequence), profile=profile)
+    residues = "".join(sequence).rstrip("*").replace("*", "X")
+    return Protein(residues, profile=profile[: len(residues)])
+
+
+def _parse_mmseqs(lines: list[Line]) -> Protein:
+    (number, header), *body = lines[lines[0][1].lstrip()[0] in "Qq" :] or lines
+    order = _column_order(header.upper().split()[2:], number)
+    sequence, scores = "", []
+    for position, (number, line) in enumerate(body):
+        if not (row := _MMSEQS_ROW.fullmatch(line)) or int(row[1]) != position:
+            raise ValueError(f"line {number}: expected position {position} and its 20 scores")
+        sequence += row[2]
+        scores.append(row[3].split())
+    half_bits = np.array(scores, dtype=float).reshape(-1, 20)[:, order].clip(-99, 99)
+    return Protein(sequence, profile=BACKGROUND * 2 ** (half_bits / 2), description=CONSENSUS)
 
 
 def _check_ending(lines: list[Line]) -> None:

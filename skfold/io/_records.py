@@ -12,6 +12,11 @@ _NUCLEOTIDES = re.compile(r"[ACGTUNRYKMSWBDHVX]{30,}", re.IGNORECASE)
 
 def split_header(header: str) -> tuple[str | None, str | None]:
     """Return the id and the description of a header."""
+    if header.startswith("101\t102"):
+        raise ValueError(
+            "this is a ColabFold complex, with its chains in one row: read_msa takes one with "
+            "record=, if the file starts with the '#' line of their lengths"
+        )
     name, description, *_ = *header.strip().split(None, 1), "", ""
     return check_name(name) or None, description or None
 

@@ -29,7 +29,7 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
         nonlocal number
         for number, text in lines:  # noqa: B007
             # A quote in a comment opens no cell.
-            text = text.replace('"', "") if text[0] == "#" else text
+            text = text.replace('"', "").replace("# ", "#", 1) if text[0] == "#" else text
             yield (text.strip() if delimiter == " " else text) + "\n"
 
     try:
@@ -43,11 +43,16 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
         raise ValueError(f"line {number}: the table is damaged or cut off: {error}") from None
 
 
-def find_column(header: list[str], names: str, taken: int | None = None) -> int | None:
+def plain_name(name: str) -> str:
+    """Return a column's name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def find_column(header: list[str], names: str) -> int | None:
     """Return the column with the earliest of some names, in any case and spacing."""
-    plain = [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
+    plain = [plain_name(cell) for cell in header]
     for name in names.split():
-        found = [i for i, cell in enumerate(plain) if cell == name and i != taken]
+        found = [i for i, cell in enumerate(plain) if cell == name]
         if len(found) > 1:
             raise ValueError(f"the header has two columns named {header[found[0]]!r}")
         if found:

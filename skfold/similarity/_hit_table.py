@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+import copy
 import os
-from typing import Any
+from collections import defaultdict
+from itertools import count
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from skfold.io import read_hits
+from skfold.io import IdIndex, read_hits, refuse_repeats
 from skfold.protein import Protein, name_of
 from skfold.similarity._base import BaseSimilarity
-from skfold.utils import check_choice, some
+from skfold.utils import check_choice, some, within
 
 
 class HitTableSimilarity(BaseSimilarity):
     """Look scores up, by ``Protein.id``, in the hits of a tool such as HHsearch.
 
     A pair takes its best hit, and a pair with none ranks last. To learn from this list
-    or cross-validate it, search all the proteins against each other.
+    or cross-validate it, search all the proteins against each other. An id also finds
+    its accession, as ``sp|P69905|HBA_HUMAN`` finds ``P69905``.
 
     Parameters
     ----------
@@ -28,8 +32,8 @@ class HitTableSimilarity(BaseSimilarity):
     by : {"score", "evalue"}, default="score"
         Use the score, or minus the log10 of the E-value.
     missing : {"error", "last"}, default="error"
-        What to do with a query whose id is nowhere in the table. Usually the tool
-        changed the ids; with ``"last"`` it is a query that found nothing.
+        What to do with a query that is neither in the table nor a template. Usually the
+        tool changed the ids; with ``"last"`` it is a query that found nothing.
 
     Attributes
     ----------
@@ -51,50 +55,106 @@ class HitTableSimilarity(BaseSimilarity):
         self.by = by
         self.missing = missing
 
+    def __sklearn_clone__(self) -> Self:
+        # The table is only read, and copying millions of rows for each split is slow.
+        light = copy.copy(self)
+        light.hits = None
+        return super(HitTableSimilarity, light).__sklearn_clone__().set_params(hits=self.hits)
+
     def _fit(self, X: list[Protein], y: ArrayLike | None) -> None:
         check_choice("by", self.by, ("score", "evalue"))
         check_choice("missing", self.missing, ("error", "last"))
-        hits = self.hits
-        if isinstance(hits, str | os.PathLike | list):
+        hits, ids = self.hits, _ids(X)
+        self._source = os.fspath(hits) if isinstance(hits, str | os.PathLike) else "hits"
+        with within("The templates"):
+            refuse_repeats(ids)
+        if isinstance(hits, str | os.PathLike | list | tuple):
             hits = read_hits(hits)
-        scores = np.asarray(hits[self.by], dtype=float)
-        if self.by == "evalue":
-            scores = -np.log10(np.maximum(scores, 1e-300))
-        if not np.isfinite(scores).all():
-            raise ValueError(f"hits holds a NaN or infinite {self.by}.")
-        ends = [np.asarray(hits[side], dtype=str) for side in ("query", "target")]
-        names, numbers = np.unique(ends, return_inverse=True)
-        self._numbers = {name: i for i, name in enumerate(names.tolist())}
-        rows, columns = numbers.reshape(2, -1)
-        templates = self._look_up(X)
-        if not np.isin(templates, columns).any():
-            raise ValueError(
-                f"No template id, such as {some([p.id for p in X])}, matches a target of "
-                f"the hits, such as {some(np.unique(ends[1]).tolist())}."
-            )
-        self.floor_ = scores.min() - 1
-        order = np.argsort(-scores)
-        best = order[np.unique((rows * len(names) + columns)[order], return_index=True)[1]]
-        # The last row and column are empty: they serve the ids that have no hit.
-        table = sparse.csr_array(
-            (scores[best] - self.floor_, (rows[best], columns[best])), shape=(len(names) + 1,) * 2
-        )
-        self._table = table[:, templates]
+        self._queries, rows = _number(hits["query"])
+        self._targets, targets = _number(hits["target"])
+        self._templates = set(ids)
+        with within(self._source):
+            scores = _read_scores(hits, self.by, rows)
+            places = np.array(self._targets.find(ids))
+            if len(scores) and places.max() < 0 and not self._are_only_queries(ids):
+                raise ValueError(
+                    f"No template id, such as {some(ids)}, matches a target of the hits, such "
+                    f"as {some(self._targets.names)}: give each protein the same id in both"
+                )
+        del hits  # It may be most of the memory in use.
+        self.floor_ = scores.min() - 1 if len(scores) else 0.0
+        column_of = np.full(len(self._targets.names), -1, np.int32)
+        column_of[places[places >= 0]] = np.flatnonzero(places >= 0)
+        # The last row is empty: it serves the queries that have no hit.
+        shape = len(self._queries.names) + 1, len(ids)
+        self._table = _best_of_pairs(scores - self.floor_, rows, column_of[targets], shape)
 
-    def _look_up(self, X: list[Protein]) -> np.ndarray:
-        for protein in X:
-            if protein.id is None:
-                raise ValueError(f"{name_of(protein)} has no id to look up in the hits.")
-        return np.array([self._numbers.get(str(p.id), len(self._numbers)) for p in X])
+    def _are_only_queries(self, ids: list[str]) -> bool:
+        """Tell whether the ids are right, and nothing happened to hit these templates."""
+        is_square = not set(self._targets.names).isdisjoint(self._queries.names)
+        return is_square and max(self._queries.find(ids)) >= 0
 
     def _score(self, X: list[Protein], indices: np.ndarray | None) -> np.ndarray:
-        rows = self._look_up(X)
-        unknown = [p.id for p, row in zip(X, rows, strict=True) if row == len(self._numbers)]
-        if unknown and self.missing == "error":
+        ids = _ids(X)
+        with within(self._source):
+            rows = np.array(self._queries.find(ids))
+            absent = [ids[i] for i in np.flatnonzero(rows < 0) if ids[i] not in self._templates]
+            if absent and self.missing == "error":
+                places = self._targets.find(absent)
+                if unknown := [name for name, at in zip(absent, places, strict=True) if at < 0]:
+                    raise ValueError(
+                        f"These ids match nothing in the hits: {some(unknown)}. The hits have "
+                        f"ids such as {some(self._queries.names[:3])}. If these queries just "
+                        "found nothing, pass missing='last'"
+                    )
+        table = self._table[rows]
+        if indices is None:
+            return table.toarray() + self.floor_
+        return table[np.arange(len(ids))[:, None], indices].toarray() + self.floor_
+
+
+def _ids(X: list[Protein]) -> list[str]:
+    for protein in X:
+        if protein.id is None:
+            raise ValueError(f"{name_of(protein)} has no id to look up in the hits.")
+    return [str(protein.id) for protein in X]
+
+
+def _number(column: Any) -> tuple[IdIndex, np.ndarray]:
+    """Return a column's distinct ids, and each row's place among them."""
+    places: dict[str, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(places.__getitem__, map(str, column)), np.int32, len(column))
+    return IdIndex(places), numbers
+
+
+def _read_scores(hits: Any, by: str, queries: np.ndarray) -> np.ndarray:
+    values = np.array(hits[by], dtype=float)
+    if not np.isfinite(values).all():
+        raise ValueError(f"it holds a NaN or infinite {by}")
+    if by == "score":
+        return values
+    if len(values) and "score" in (hits.dtype.names if isinstance(hits, np.ndarray) else hits):
+        trend = np.sign(np.diff(values) * np.diff(np.asarray(hits["score"], dtype=float)))
+        # E-values compare only within a query, but TM-scores, from 0 to 1, across them too.
+        if not 0.01 < values.min() <= values.max() <= 1:
+            trend = trend[queries[1:] == queries[:-1]]
+        if trend.sum() > 0:
             raise ValueError(
-                f"These ids match nothing in the hits: {some(unknown)}. The hits have ids "
-                f"such as {some(list(self._numbers)[:3])}. If these queries just found "
-                "nothing, pass missing='last'."
+                "its E-values rise with the score, as when Foldseek's TM-align mode puts a "
+                "TM-score in their place: use by='score'"
             )
-        scores = self._table[rows].toarray() + self.floor_
-        return scores if indices is None else np.take_along_axis(scores, indices, axis=1)
+    return -np.log10(np.maximum(values, 1e-300))
+
+
+def _best_of_pairs(
+    scores: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """Return each pair's highest score, where SciPy would add them. Column -1 is left out."""
+    kept = np.flatnonzero(columns >= 0)
+    pairs = rows[kept].astype(np.int64) * shape[1] + columns[kept]
+    kept = kept[np.argsort(pairs, kind="stable")]
+    del pairs
+    rows, columns = rows[kept], columns[kept]
+    starts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(columns, prepend=-1))
+    best = np.maximum.reduceat(scores[kept], starts)
+    return sparse.csr_array((best, (rows[starts], columns[starts])), shape=shape)

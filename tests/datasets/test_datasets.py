@@ -40,9 +40,9 @@ def serve(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
 
-        def fetch(name):
+        def fetch(name, host="127.0.0.1"):
             source = (
-                f"http://127.0.0.1:{server.server_port}/{name}",
+                f"http://{host}:{server.server_port}/{name}",
                 hashlib.sha256(CONTENT).hexdigest(),
             )
             monkeypatch.setitem(_download.SOURCES, "set/file", source)
@@ -53,25 +53,27 @@ def serve(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "error", "cause"),
-    [
-        ("cut", ValueError, "cut short"),
-        ("wrong", ValueError, "checksum"),
-        ("absent", OSError, "404"),
-    ],
+    ("name", "cause"), [("cut", "incomplete"), ("wrong", "checksum"), ("absent", "404")]
 )
-def test_failed_download_leaves_nothing(serve, name, error, cause):
-    with pytest.raises(error, match=cause):
+def test_failed_download_leaves_no_file(serve, name, cause):
+    with pytest.raises(OSError, match=f"{cause}.*Put a copy at"):
         serve(name)
-    assert not list(Path().iterdir())
+    assert not list(Path("home/set").iterdir())
 
 
 def test_download_is_kept_and_checked_again(serve):
     path = serve("good")
     assert serve("absent").read_bytes() == CONTENT
+    Path("plain").touch()
+    assert path.stat().st_mode == Path("plain").stat().st_mode
     path.write_bytes(b"changed")
-    with pytest.raises(ValueError, match="checksum"):
-        serve("good")
+    with pytest.warns(UserWarning, match="checksum"):
+        assert serve("good").read_bytes() == CONTENT
+
+
+def test_tests_download_from_no_other_host(serve):
+    with pytest.raises(pytest.skip.Exception):
+        serve("good", "localhost")  # the same server, by a name that the guard does not know
 
 
 def test_labels_from_headers():
@@ -91,17 +93,47 @@ def test_table_is_joined_by_id():
     assert (data.target.tolist(), data.data[0].superfamily) == (["1.1", "1.10"], "z")
 
 
-def test_group_under_two_labels_is_pointed_out():
+def test_unlabelled_proteins_are_left_out_with_one_warning():
     Path("f").write_text(">a\nMK\n>b\nAA\n>c\nGG\n")
-    Path("t").write_text("a,A,1\nb,B,1\nc,B,2\n")
-    with pytest.warns(UserWarning, match="several labels.*together: '1'. If"):
-        load_labelled("f", "t")
+    Path("t").write_text("pdb,kind\nc,b.1.1.1\nb,NA\na,a.1.2.1\nother,NA\n")
+    with pytest.warns(UserWarning, match="1 of 3 proteins.*: 'b'") as caught:
+        data = load_labelled("f", "t", label_column="kind")
+    assert len(caught) == 1
+    assert [(p.id, p.superfamily) for p in data.data] == [("a", "a.1.2"), ("c", "b.1.1")]
+    assert data.target.tolist() == ["a.1", "b.1"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("sp|P69905|HBA_HUMAN", "P69905"),
+        ("gi|4504347|ref|NP_000549.1|", "NP_000549"),
+        ("gnl|mine|p7", "p7"),
+        ("cath|4_3_0|1ubqA00/1-76_90-99", "1ubqA00"),
+        ("000000267|e1udzA1|1.1.1.28|A:203-381", "e1udzA1"),
+        ("g1xyz.1", "d1xyz.1"),
+        ("pdb|1ABC|A", "1abc_A"),
+        ("d1abca_.pdb.gz", "d1abca_"),
+        ("prote\u0301ine", "prot\xe9ine"),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_long_and_short_ids_are_joined(pair, step):
+    ours, theirs = pair[::step]
+    Path("f").write_text(f">{ours}\nMK\n>b\nAA\n", encoding="utf-8")
+    Path("t").write_text(f"b,y\n{theirs},x\n", encoding="utf-8")
+    assert load_labelled("f", "t").target.tolist() == ["x", "y"]
 
 
 @pytest.mark.parametrize(
     ("fasta", "table", "cause"),
     [
         (">a\nM\n>b\nM\n", "a,1\n", "missing from t: 'b'"),
+        (">P1\nM\n", "sp|P1|A,1\ntr|P1|B,2\n", "'P1' may be any of"),
+        (">sp|P1|A\nM\n>P1\nM\n", "P1,1\n", "'P1' may be 'sp"),
+        (">sp|P1|A_1\nM\n", "sp|P1|A_2,1\n", "missing from t"),
+        (">1abc_a\nM\n", "1abc_A,1\n", "missing from t"),
+        (">a\nM\n", "a,NA\nb,1\n", "none of the proteins has a label"),
         (">a\nM\n>a\nM\n", "a,1\n", "repeated: 'a'"),
         (">a\nM\n", "a,1\na,2\n", "repeated: 'a'"),
         (">a a.1.1.1\nM\n>b a.1\nM\n", None, "header of 'b'"),

@@ -14,7 +14,7 @@ MSAS = {
     "aln": "CLUSTAL W (1.83)\n\nq  MK-- 2\na  MRGG 4\nb  -KA- 2\n    :\n\nq  VLW 5\na  -LW 6\nb  ILF 5\n    *:\n",
     "pir": ">P1;q\nstructureX:q:1\nMK--VLW*\n>P1;a\nsequence\nMRGG/LW*\n>P1;b\n\n-KA-ILF*\n",
 }
-LABELS = "id,label,group\np1,1.10,g 1\np2,1.1,NA\n"
+LABELS = "id,label,group\np1,1.10,g 1\np2,1.1,g2\n"
 BLAST = (
     "q\tt1\t90.0\t10\t1\t0\t1\t10\t1\t10\t1e-09\t52.4\nq\tt2\t50\t8\t4\t0\t1\t8\t3\t10\t0.5\t 16\n"
 )
@@ -28,7 +28,7 @@ HHR = (
     "Q q                 1 MKVLW    5 (5)\nT t1                1 MKVLW    5 (5)\n"
 )
 HHM = (
-    "HHsearch 1.6\nNAME  m\nLENG  2 match states\n#\nHMM    "
+    "HHsearch 1.6\ng2ME  m\nLENG  2 match states\n#\nHMM    "
     + "\t".join(sorted(AMINO_ACIDS))
     + "\n"
     "       M->M\tM->I\n       0\t*\n"

@@ -1,6 +1,8 @@
 """Files that the field's programs wrote, against independent readings of them."""
 
+import lzma
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -105,6 +107,10 @@ def test_blast(family):
     assert (
         read_hits("hits6").tolist() == read_hits("hits7").tolist() == read_hits("hits10").tolist()
     )
+    for columns in ("6 std qlen", "6 slen std evalue", "10 delim=@ sacc bitscore qacc evalue"):
+        blastp = ["blastp", "-db", "db.fa", "-query", "q.fa", "-evalue", "1e-5", "-out", "own"]
+        subprocess.run([*blastp, "-outfmt", columns], check=True)
+        assert read_hits("own", columns=columns).tolist() == read_hits("hits6").tolist()
     Path("profiles").mkdir()
     run_tool(
         "psiblast -db db.fa -query q.fa -num_iterations 3 -outfmt 6 -out psi "
@@ -133,6 +139,38 @@ def test_mmseqs(family):
     assert read_hits("plain")[0].target == "p0_0_0"
 
 
+def test_mmseqs_profile_and_alignments(family):
+    for command in [
+        "createdb q.fa q",
+        "createdb db.fa db",
+        "search q db found tmp -a -s 2 -k 5 --threads 1",
+        "result2profile q db found profile --threads 1",
+        "profile2pssm profile p0_0_0.pssm --threads 1",
+        "result2msa q db found q.sto --msa-format-mode 4 --threads 1",
+        "result2msa q db found q.afa --msa-format-mode 2 --threads 1",
+    ]:
+        run_tool(f"mmseqs {command}")
+    msa = read_msa("q.sto").msa
+    assert (msa[0], msa.count(msa[0]), msa) == (str(family[0]), 1, read_msa("q.afa").msa)
+    assert len(msa) > 2
+    Path("in").mkdir()
+    shutil.copy("p0_0_0.pssm", "in")
+    (protein,) = read_fasta("q.fa", profiles="in")
+    own = protein.profile[range(len(protein)), [AMINO_ACIDS.index(a) for a in str(protein)]]
+    assert own.mean() > 0.25
+
+
+def test_stops_of_a_query_pass_through_the_tools(family):
+    query = str(family[0])
+    Path("q.fa").write_text(f">q\n{query[:9]}*{query[10:]}*\n")
+    run_tool("makeblastdb -dbtype prot -in db.fa")
+    run_tool("psiblast -db db.fa -query q.fa -num_iterations 2 -out_ascii_pssm q.pssm")
+    run_tool("jackhmmer -N 1 -A q.sto q.fa db.fa")
+    (protein,) = read_fasta("q.fa")
+    assert protein.sequence == read_profile("q.pssm").sequence == f"{query[:9]}X{query[10:]}"
+    assert read_msa("q.sto").sequence == protein.sequence
+
+
 def test_hmmer(family):
     run_tool("jackhmmer -N 2 -A q.sto q.fa db.fa")
     run_tool("hmmbuild --hand q.hmm q.sto")
@@ -155,6 +193,8 @@ def test_hh_suite():
     assert protein.sequence == MSA[0]
     assert [AMINO_ACIDS[i] for i in protein.profile.argmax(axis=1)[[1, 3, 4]]] == list("KLW")
     assert read_hits("q.hhr")[["query", "target"]].tolist() == [("q", "q")]
+    run_tool("hhconsensus -i q.a3m -o consensus.a3m -nocontxt")
+    assert read_msa("consensus.a3m") == read_msa("q.a3m")
 
 
 def test_folder_is_matched_by_id():
@@ -172,3 +212,15 @@ def test_folder_is_matched_by_id():
         Path("f").write_text(fasta)
         with pytest.raises(ValueError, match=cause):
             read_fasta("f", profiles="in")
+
+
+def test_folder_may_lack_some_proteins():
+    Path("in").mkdir()
+    Path("in/P69905.pssm.xz").write_bytes(lzma.compress(pssm().encode()))
+    Path("in/e\u0301.pssm").write_text(pssm())
+    Path("in/empty.pssm").touch()
+    names = ["sp|P69905|HBA_HUMAN", "\xe9", "empty", "absent"]
+    Path("f").write_text("".join(f">{name}\nAY\n" for name in names), encoding="utf-8")
+    with pytest.warns(UserWarning, match="2 of 4 proteins.*'empty', 'absent'"):
+        proteins = read_fasta("f", profiles="in")
+    assert [p.profile is None for p in proteins] == [False, False, True, True]

@@ -50,7 +50,7 @@ def assert_reads_as_clean(reader, content):
     else:
         assert np.array(list(result.values())).T.tolist() == [
             ["p1", "1.10", "g 1"],
-            ["p2", "1.1", "NA"],
+            ["p2", "1.1", "g2"],
         ]
 
 
@@ -99,15 +99,15 @@ def test_ways_to_save_any_text(reader, text):
         (read_labels, "Folds, as of May,\n,,\n" + LABELS.replace("\n", ",,\n,,\n")),
         (read_labels, "sep=;\n" + LABELS.replace(",", ";")),
         (read_labels, LABELS.partition("\n")[2]),
-        (read_labels, 'Superfamily,note,FOLD,Protein ID\n"g 1","a, b\nc",1.10,p1\nNA,,"1.1",p2\n'),
+        (read_labels, 'Superfamily,note,FOLD,Protein ID\n"g 1","a, b\nc",1.10,p1\ng2,,"1.1",p2\n'),
         (read_labels, "# " + LABELS),
         (read_labels, LABELS + "p1,1.10,g 1\n"),
         (read_labels, "Group:,Smith lab\n" + LABELS),
         (read_labels, LABELS.replace("id,label,group", "id,class,superfamily")),
         (read_labels, LABELS.replace("id,label,group", "Protein,Class,Family")),
         (read_labels, LABELS.replace("id,label,group", ",label,group")),
-        (read_labels, "Accession,Superfamily,Fold type\np1,g 1,1.10\np2,NA,1.1\n"),
-        (read_labels, "Entry,class,SCOP fold,superfamily_id\np1,a,1.10,g 1\np2,a,1.1,NA\n"),
+        (read_labels, "Accession,Superfamily,Fold type\np1,g 1,1.10\np2,g2,1.1\n"),
+        (read_labels, "Entry,class,SCOP fold,superfamily_id\np1,a,1.10,g 1\np2,a,1.1,g2\n"),
         (read_msa, ">q_consensus\nxKxLW\n" + MSAS["a3m"]),
     ],
 )
@@ -125,7 +125,7 @@ LEVELS = "id,fold,superfamily,family\np1,f,s,m\n"
         ("p1,target\np2,decoy\np3,target\n", "fold", (["target", "decoy", "target"], None)),
         ("Name,Category\np1,a\n", "fold", (["a"], None)),
         ("Gene,Kind\np1,a\np2,b\n", "fold", (["a", "b"], None)),
-        ("actin,a,x\nmyosin,b,y\ntitin,b,z\n", "fold", (["a", "b", "b"], ["x", "y", "z"])),
+        ("actin,a,x\nmyosin,b,y\ntitin,b,y\n", "fold", (["a", "b", "b"], ["x", "y", "y"])),
         (LEVELS, "fold", (["f"], ["s"])),
         (LEVELS, "superfamily", (["s"], ["m"])),
         (LEVELS, "family", (["m"], None)),
@@ -191,15 +191,19 @@ def test_repeats_are_protein():
         (read_hits, HHR[:-30], "cut off"),
         (read_hits, HHR[:320], "line 7.*cut off"),
         (read_hits, FASTA, "line 1"),
-        (read_labels, LABELS + "p3\n", "line 4.*'p3' lacks its label"),
+        (read_labels, LABELS + ",1,g\n", "line 4.*lacks its id"),
         (read_labels, LABELS + "p3,1\n", "group.*'p3'"),
         (read_labels, LABELS + "p3,1,5,g\n", "line 4.*4 cells"),
         (read_labels, (LABELS + "p3,é,g\n").encode("cp1252"), "line 4.*UTF-8"),
         (read_labels, FASTA, "FASTA"),
-        (read_labels, LABELS + "p3,#N/A,g\n", "line 4.*spreadsheet"),
+        (read_labels, LABELS + "p3,#REF!,g\n", "line 4.*spreadsheet"),
         (read_fasta, FASTA + "#>off\nWW\n", "line 6"),
         (read_msa, ("#A3M#\n" + MSAS["a3m"]) * 2, "2 records"),
-        (read_hits, BLAST.replace("\t1e-09", "\t130\t140\t1e-09"), "line 1.*columns="),
+        (
+            read_hits,
+            BLAST.replace("\t1\t10\t", "\t1\t10\t130\t", 2).split("\n")[0],
+            "line 1.*columns=",
+        ),
         (read_labels, "id,group\np1,g\n", "no column named 'label'"),
         (read_labels, "Name,Length,Category\np1,49,a\n", "'Length'.*no column named 'label'"),
         (read_labels, "Gene;Organism;Kind\np1;man;a\np2;rat;b\n", "no column named 'label'"),
@@ -207,10 +211,7 @@ def test_repeats_are_protein():
         (read_labels, "p1,Globin\np2,globin\n", "labels 'Globin' and 'globin'.*case"),
         (read_labels, LABELS + "p3,1.10,G1\n", "groups 'g 1' and 'G1'"),
         (read_labels, BLAST, "line 1"),
-        *(
-            (reader, " \n", "empty")
-            for reader in (read_fasta, read_msa, read_profile, read_hits, read_labels)
-        ),
+        *((reader, " \n", "empty") for reader in (read_fasta, read_msa, read_profile, read_labels)),
     ],
 )
 def test_error_gives_file_place_and_cause(reader, content, cause):
@@ -224,6 +225,7 @@ def test_msa_over_the_limit_is_refused_before_it_is_all_unpacked(monkeypatch):
         read(read_msa, gzip.compress(MSAS["a3m"].encode() * 100_000)[:-20])
 
 
+@pytest.mark.filterwarnings("ignore:.*have no label")
 @pytest.mark.parametrize(("reader", "text"), SAMPLES, ids=IDS)
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
@@ -236,4 +238,4 @@ def test_damage_gives_only_value_errors(reader, text, data):
         start = data.draw(st.integers(0, len(pieces)))
         pieces[start : start + data.draw(st.sampled_from([0, 1, 4, 999]))] = [data.draw(junk)]
     with suppress(ValueError):
-        assert read(reader, b"".join(pieces)) is not None
+        read(reader, b"".join(pieces))

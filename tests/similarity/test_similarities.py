@@ -183,11 +183,9 @@ def test_hit_table_takes_the_best_hit_and_puts_no_hit_last():
         HitTableSimilarity(hits, "evalue").fit(templates).transform(query), [[300, -2, -3]]
     )
     model = make_pipeline(HitTableSimilarity(hits), TemplateRanker("precomputed"))
-    with pytest.raises(ValueError, match="match nothing in the hits: 'c'"):
-        model.fit(templates, [1, 2, 3])
-    model.set_params(hittablesimilarity__missing="last").fit(templates, [1, 2, 3])
+    model.fit(templates, [1, 2, 3])
     assert model.predict(query) == [1]
     with pytest.raises(ValueError, match="No template id"):
-        HitTableSimilarity(hits).fit([Protein("M", "sp|a")])
+        HitTableSimilarity(hits).fit([Protein("M", "other")])
     with pytest.raises(ValueError, match="no id"):
         HitTableSimilarity(hits).fit(["M"])
