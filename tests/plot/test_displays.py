@@ -3,7 +3,6 @@ import pytest
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
-from tests.report.samples import ANSWERS, answer, domain
 
 from skfold import FoldRecognizer
 from skfold.metrics import evaluate
@@ -19,6 +18,7 @@ from skfold.recipes import make_sequence_dfg
 from skfold.report import fold_colour
 from skfold.similarity import AlignmentKernel
 from tests.helpers import MODEL
+from tests.report.samples import ANSWERS, answer, domain
 
 
 @pytest.fixture(autouse=True)

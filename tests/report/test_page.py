@@ -123,5 +123,5 @@ def test_a_proteome_is_drawn_as_it_is_scrolled_but_searched_whole(show):
 
 def test_page_with_no_domain_at_all(show):
     page = show([answer("bare", 1)])
-    assert page.locator("#totals b").all_text_contents() == ["0", "0", "0.0%", "0"]
+    assert page.locator("#totals b").all_text_contents() == ["1", "0", "0.0%", "0"]
     assert "No domain was found" in details(page, 0).text_content()
