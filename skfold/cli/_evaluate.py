@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
     data = load_data(args, args.profiles)
     if data.groups is None:
         raise ValueError(
-            f"{args.labels} needs a group column: without one, relatives leak into the test."
+            f"{args.labels} needs a group column (--group-column), or relatives leak into the test."
         )
     if args.recipe == "sequence-dfg" and not _can_train_trees(data):
         warnings.warn(

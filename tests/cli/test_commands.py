@@ -123,13 +123,15 @@ def test_embeddings_are_kept_only_on_request(library, monkeypatch, option, kept)
     assert any(Path("cache").rglob("*.npy")) == kept
 
 
-def test_named_columns(capsys):
+def test_named_columns_and_a_missing_label(capsys):
     arguments = write_labelled()
     rows = (f"{p.superfamily},{y},{p.id}\n" for p, y in zip(DATA.data, DATA.target, strict=True))
-    Path("labels.csv").write_text("clan,shape,tag\n" + "".join(rows))
+    Path("labels.csv").write_text("clan,shape,tag\n" + "".join(rows).replace(",f0,", ",NA,", 1))
     columns = ["--id-column", "tag", "--label-column", "2", "--group-column", "clan"]
     assert main(["evaluate", *arguments, *columns, "--json"]) == 0
-    report = json.loads(capsys.readouterr().out)
+    out, error = capsys.readouterr()
+    assert error.startswith("skfold: warning: labels.csv: left out 1 of 27 proteins")
+    report = json.loads(out)
     assert (report["n_labels"], report["n_groups"]) == (3, 9)
 
 
