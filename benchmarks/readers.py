@@ -62,7 +62,8 @@ def hhr(n):
     for i in range(1, n + 1):
         yield f"{i:3} t{i:<29} 99.0   1E-09 1E-12   52.4   0.0  200    1-200     1-200 (200)\n"
     for i, row in enumerate(sequences(n), 1):
-        yield f"\nNo {i}\n>t{i} a hit\nProbab=99.00  E-value=1e-09  Score=52.40  Aligned_cols=200\n\n"
+        yield f"\nNo {i}\n>t{i} a hit\n"
+        yield "Probab=99.00  E-value=1e-09  Score=52.40  Aligned_cols=200\n\n"
         yield f"Q q       1 {'M' * 200}  200 (200)\nT t{i}    1 {row}  200 (200)\n"
 
 

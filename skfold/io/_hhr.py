@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from skfold.io._text import Line
+from skfold.io._text import Line, check_name
 
 Hit = tuple[str, str, float, float]  # query, target, E-value, score
 
@@ -39,7 +39,7 @@ def _parse_report(lines: list[Line]) -> Iterator[Hit]:
     starts = [line.upper().split()[:2] for _, line in lines]
     if starts[0][0] != "QUERY" or len(starts[0]) < 2 or ["NO", "HIT"] not in starts:
         raise ValueError(f"line {lines[0][0]}: the report is cut off, or lacks its query")
-    query, table = lines[0][1].split()[1], starts.index(["NO", "HIT"])
+    query, table = check_name(lines[0][1].split()[1]), starts.index(["NO", "HIT"])
     rows: list[dict[str, str]] = []
     aligned, end = 0, None
     for (number, line), start in zip(lines[table + 1 :], starts[table + 1 :], strict=True):
@@ -61,4 +61,4 @@ def _parse_report(lines: list[Line]) -> Iterator[Hit]:
     if (aligned and end != rows[aligned - 1]["end"]) or (aligned < len(rows) and not is_limited):
         raise ValueError(f"line {lines[-1][0]}: the file is cut off within its alignments")
     for hit in rows:
-        yield (query, hit["name"].split()[0], float(hit["evalue"]), float(hit["score"]))
+        yield (query, check_name(hit["name"].split()[0]), float(hit["evalue"]), float(hit["score"]))

@@ -1,19 +1,18 @@
-"""The tabular output of BLAST, MMseqs2 and Foldseek, parsed by NumPy a block at a time."""
+"""The tabular output of BLAST, MMseqs2 and Foldseek, parsed by Arrow a block at a time."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skfold.io._table import find_column, find_delimiter, split_rows
-from skfold.io._text import Line, check_name
+from skfold.io._text import Line, check_name, split_lines
 from skfold.utils import within
-
-# Ids are shared objects: as fixed-width text, one long id would widen every row.
-HIT = np.dtype([("query", object), ("target", object), ("evalue", float), ("score", float)])
 
 _NAMES = {
     "query": "query qseqid queryid qacc qaccver queryacc queryaccver",
@@ -28,68 +27,46 @@ _CONVERGED = "Search has CONVERGED!"
 _ADVICE = "name them with read_hits(..., columns=)"
 
 
-class Names(dict[str, str]):
-    """One checked copy of each id."""
-
-    def __missing__(self, name: str) -> str:
-        if not (clean := check_name(name.strip())):
-            raise ValueError("an id is empty")
-        self[name] = clean
-        return clean
-
-
 class _Layout(NamedTuple):
     start: int  # the line of the first row
     delimiter: str
     header: str
-    dtype: np.dtype
+    fields: list[str]  # the name of each column; a number for one that is not read
     is_assumed: bool  # to be the standard twelve
 
 
 def parse_table(
-    head: list[Line],
     blocks: Iterable[tuple[int, str]],
     columns: str | Sequence[str] | None,
-    names: Names,
-) -> Iterator[np.ndarray]:
-    """Yield the hits of each block of a file, whose first lines are also in ``head``."""
+) -> Iterator[Any]:
+    """Yield an Arrow table of query, target, E-value and score for each block of a file."""
     wanted, delimiter = _read_columns(columns)
-    layout, fields = None, set[str]()
-    promised, last = 0, 0  # by BLAST's comments
+    layout, fields, is_report = None, set[str](), False
+    promised, first, block = 0, 1, ""  # by BLAST's comments
     for first, block in blocks:
-        lines = block.split("\n")
-        last = first + len(lines) - 1 - (not lines[-1])
         if "#" in block:
-            promised += sum(map(int, _COUNT.findall(block)))
+            counts = _COUNT.findall(block)
+            promised, is_report = promised + sum(map(int, counts)), is_report or bool(counts)
             fields |= {found.strip(" \t,") for found in _FIELDS.findall(block)}
             if len(fields) > 1:
                 raise ValueError("its '# Fields' lines differ: keep each layout in its own file")
         if layout is None:  # Many queries may find nothing before one does.
-            numbered = [(n, text.rstrip()) for n, text in enumerate(lines, first) if text.strip()]
-            if not (layout := _find_layout(numbered, wanted, delimiter, fields)):
+            lines = (line for line in split_lines([(first, block)]) if _is_data(line[1]))
+            if not (layout := _find_layout(list(islice(lines, 200)), wanted, delimiter, fields)):
                 continue
-            lines[: layout.start - first] = [""] * (layout.start - first)
-        padding, skipped = layout.delimiter + " \t", ("", layout.header, _CONVERGED)
-        rows = [r for text in lines if (r := text.rstrip(padding)) not in skipped and r[0] != "#"]
-        if not rows:
-            continue
-        try:
-            table, hits = _parse_rows(rows, layout, names)
-        except ValueError:
-            faults = (line for line in enumerate(lines, first) if line[1].strip()[:1] != "#")
-            for number, text in faults:
-                if (row := text.rstrip(padding)) not in skipped:
-                    with within(f"line {number}"):
-                        _parse_rows([row], layout, names)
-            raise
-        if layout.is_assumed and first <= layout.start and not _looks_standard(table):
-            raise ValueError(f"line {layout.start}: these are not the standard columns: {_ADVICE}")
-        promised -= len(hits)
-        yield hits
+            first, block = layout.start, "".join(block.split("\n", layout.start - first)[-1:])
+        if hits := _parse_block(first, block, layout):
+            promised -= len(hits)
+            yield hits
     if promised > 0:
+        last = first + block.rstrip().count("\n")
         raise ValueError(f"line {last}: the file is cut off {promised} hits early")
-    if not (layout or wanted or any(_COUNT.match(text) for _, text in head)):
+    if not (layout or wanted or is_report):
         raise ValueError("the file holds no table of hits")
+
+
+def _is_data(line: str) -> bool:
+    return line[:1] not in ("", "#") and line != _CONVERGED
 
 
 def _read_columns(columns: str | Sequence[str] | None) -> tuple[list[str], str]:
@@ -116,13 +93,12 @@ def _locate(names: list[str]) -> dict[int, str]:
 
 
 def _find_layout(
-    lines: list[Line], names: list[str], delimiter: str, fields: set[str]
+    top: list[Line], names: list[str], delimiter: str, fields: set[str]
 ) -> _Layout | None:
     """Read the lines above the first hit: comments, a title and a header."""
     names = next(iter(fields)).split(",") if fields else names
     if fields and not _locate(names):
         raise ValueError("its '# Fields' line lacks an id, the E-value or the score")
-    top = [line for line in lines if line[1][0] != "#" and line[1] != _CONVERGED][:200]
     delimiter = delimiter or find_delimiter(top)
     header, titles, texts = "", list[Line](), dict(top)
     for number, cells in split_rows(top, delimiter):
@@ -143,42 +119,86 @@ def _find_layout(
         )
     if not top:
         return None
-    types = [(f"c{i}", "U1") for i in range(len(names) or max(len(cells), 12))]
-    if not names:
-        types[2:10] = [(name, "f8") for name in _STANDARD.split()[2:10]]
+    used = [str(i) for i in range(len(names) or max(len(cells), 12))]
     for place, field in _locate(names or _STANDARD.split()).items():
-        types[place] = field, HIT[field].str
-    return _Layout(number, delimiter, header, np.dtype(types), not names)
+        used[place] = field
+    return _Layout(number, delimiter, header, used, not names)
 
 
-def _parse_rows(rows: list[str], layout: _Layout, names: Names) -> tuple[np.ndarray, np.ndarray]:
-    """Return all the columns of some rows, and their hits."""
-    delimiter = None if layout.delimiter == " " else layout.delimiter
+def _parse_block(first: int, block: str, layout: _Layout) -> Any:
+    """Return a block's hits. Its lines are looked at one by one only if they need it."""
+    is_checked = layout.is_assumed and first == layout.start
+    if not is_checked:
+        with suppress(ValueError):
+            return _parse_rows(re.sub("\n#.*", "", f"\n{block}") if "#" in block else block, layout)
+    padding, lines = layout.delimiter + " \t", block.split("\n")
+    if layout.delimiter == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    skipped = ("", _CONVERGED, layout.header)
+    rows = ["" if (r := s.rstrip(padding)) in skipped or r[0] == "#" else r for s in lines]
+    if not any(rows):
+        return None
     try:
-        table = np.loadtxt(rows, layout.dtype, None, delimiter, quotechar='"', ndmin=1)
+        table = _parse_rows("\n".join(rows), layout, is_checked)
+    except ValueError:
+        for number, row in split_lines([(first, "\n".join(rows))]):
+            with within(f"line {number}"):
+                _parse_rows(row, layout, is_checked)
+        raise
+    if is_checked and not _looks_standard(*map(to_numpy, table.columns[2:])):
+        raise ValueError(f"line {first}: these are not the standard columns: {_ADVICE}")
+    return table.select(range(4))
+
+
+def _parse_rows(text: str, layout: _Layout, is_checked: bool = False) -> Any:
+    """Return the hits of some rows and, for a check, their third to tenth columns."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    data, others = f"{text}\n".encode(), layout.fields[2:10] if is_checked else []
+    ids = dict.fromkeys(("query", "target"), pa.string())
+    types = ids | dict.fromkeys(("evalue", "score", *others), pa.float64())
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data), column_names=layout.fields),
+            csv.ParseOptions(delimiter=layout.delimiter),
+            csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
     except ValueError as error:
-        cause = re.split(" (?:at|to) (?:row|float)", str(error))[0]
-        cause = cause.replace("the dtype passed requires", "expected").replace("string", "the cell")
+        found = re.search(r"Expected \d+ columns, got \d+|invalid value '.{,30}", str(error))
         raise ValueError(
-            f"{cause}: the row is cut off or damaged, or the columns are others: {_ADVICE}"
+            f"{found[0].lower() if found else error}: the row is cut off or damaged, or else the "
+            f"columns are others: {_ADVICE}"
         ) from None
-    if len(table) != len(rows):
+    if '"' in text and len(table) != sum(map(bool, text.split("\n"))):
         raise ValueError("a quote is not closed")
-    hits = np.empty(len(table), HIT)
-    for side in ("query", "target"):
-        hits[side] = np.fromiter(map(names.__getitem__, table[side]), object, len(table))
-    hits["evalue"], hits["score"] = evalue, score = table["evalue"], table["score"]
+    if any(column.null_count for column in table.columns):
+        raise ValueError("an id or a number is missing")
+    if "\ufffd" in text:
+        for name in table["query"].to_pylist() + table["target"].to_pylist():
+            check_name(name)
+    evalue, score = to_numpy(table["evalue"]), to_numpy(table["score"])
     if not (np.isfinite(evalue) & np.isfinite(score) & (evalue >= 0)).all():
         raise ValueError(f"{evalue[0]} and {score[0]} are no E-value and score")
-    return table, hits
+    return table
 
 
-def _looks_standard(table: np.ndarray) -> bool:
+def to_numpy(column: Any) -> np.ndarray:
+    """Return a column of numbers. Arrow's own method would import pandas."""
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])
+
+
+def _looks_standard(evalue: Any, score: Any, identity: Any, *others: Any) -> bool:
     """Tell whether the numbers can be BLAST's twelve, and not lengths or shares among them."""
-    counts = np.array([table[name] for name in _STANDARD.split()[3:10]])
+    counts = np.array(others)
     length, mismatches, gaps, start, end = counts[:5]
-    evalue, score = table["evalue"], table["score"]
-    if not np.isfinite(counts).all() or (counts % 1).any() or (table["pident"] > 100).any():
+    if not np.isfinite(counts).all() or (counts % 1).any() or (identity > 100).any():
         return False
     # A translated query spans three letters a column.
     is_alignment = (mismatches + gaps <= length) & (abs(end - start) <= 3 * length)

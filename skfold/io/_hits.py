@@ -7,13 +7,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from skfold.io._hhr import parse_hhr
-from skfold.io._hit_rows import HIT, Names, parse_table
-from skfold.io._text import read_blocks, split_lines
+from skfold.io._hit_rows import parse_table, to_numpy
+from skfold.io._text import check_name, read_blocks, split_lines
 from skfold.utils import PathLike, within
+
+# Rows share their ids as objects: as fixed-width text, one long id would widen them all.
+_FIELDS = {"query": object, "target": object, "evalue": float, "score": float}
+_BATCH = 1_000_000  # rows whose ids are told apart at once
 
 
 def read_hits(
@@ -54,27 +59,51 @@ def read_hits(
         paths = [path]
     if not paths:
         raise ValueError(f"{path}: there is no file to read.")
-    hits, size, names = np.empty(0, HIT), 0, Names()
-    for file in paths:
-        with within(file):
-            for part in _read_file(file, columns, names):
-                if size + len(part) > len(hits):
-                    # Growing in place spares a second copy of all the rows.
-                    hits.resize(size + size // 8 + len(part), refcheck=False)
-                hits[size : size + len(part)] = part
-                size += len(part)
-    hits.resize(size, refcheck=False)
+    hits, size = np.empty(0, list(_FIELDS.items())), 0
+    seen: dict[str, str] = {}
+    for table in _batches(part for file in paths for part in _read_file(file, columns)):
+        start, size = size, size + len(table)
+        hits.resize(size, refcheck=False)  # Growing in place spares a copy of all the rows.
+        for field, kind in _FIELDS.items():
+            column = table[field]
+            hits[field][start:] = _share_ids(column, seen) if kind is object else to_numpy(column)
     return hits.view(np.recarray)
 
 
-def _read_file(
-    path: PathLike, columns: str | Sequence[str] | None, names: Names
-) -> Iterator[np.ndarray]:
-    blocks = read_blocks(path)
-    first = list(islice(blocks, 1))
-    head = list(islice(split_lines(first), 200))
-    if any(re.match("MATCH_COLUMNS", text, re.IGNORECASE) for _, text in head[:2]):
-        found = parse_hhr(split_lines(chain(first, blocks)))
-        yield np.array([(names[hit[0]], names[hit[1]], *hit[2:]) for hit in found], HIT)
-    elif head:
-        yield from parse_table(head, chain(first, blocks), columns, names)
+def _read_file(path: PathLike, columns: str | Sequence[str] | None) -> Iterator[Any]:
+    """Yield a file's hits as Arrow tables."""
+    import pyarrow as pa
+
+    with within(path):
+        blocks = read_blocks(path)
+        first = list(islice(blocks, 1))
+        head = list(islice(split_lines(first), 2))
+        if any(re.match("MATCH_COLUMNS", text, re.IGNORECASE) for _, text in head):
+            if rows := list(parse_hhr(split_lines(chain(first, blocks)))):
+                yield pa.table(dict(zip(_FIELDS, zip(*rows, strict=True), strict=True)))
+        elif head:
+            yield from parse_table(chain(first, blocks), columns)
+
+
+def _batches(tables: Iterable[Any]) -> Iterator[Any]:
+    import pyarrow as pa
+
+    batch, size = [], 0
+    for table in tables:
+        batch.append(table)
+        if (size := size + len(table)) >= _BATCH:
+            yield pa.concat_tables(batch)
+            batch, size = [], 0
+    if batch:
+        yield pa.concat_tables(batch)
+
+
+def _share_ids(column: Any, seen: dict[str, str]) -> np.ndarray:
+    """Return a column of ids, with one object for all the rows of each."""
+    coded = column.dictionary_encode().combine_chunks()
+    names = list(map(str.strip, coded.dictionary.to_pylist()))
+    if not all(map(str.isascii, names)):
+        names = list(map(check_name, names))
+    return np.fromiter(map(seen.setdefault, names, names), object).take(
+        np.asarray(np.from_dlpack(coded.indices), np.intp)
+    )

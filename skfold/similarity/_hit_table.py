@@ -87,7 +87,18 @@ class HitTableSimilarity(BaseSimilarity):
         column_of[places[places >= 0]] = np.flatnonzero(places >= 0)
         # The last row is empty: it serves the queries that have no hit.
         shape = len(self._queries.names) + 1, len(ids)
-        self._table = _best_of_pairs(scores - self.floor_, rows, column_of[targets], shape)
+        pairs = rows * np.int64(len(ids)) + column_of[targets]
+        pairs[column_of[targets] < 0] = -1
+        del rows, targets
+        # A pair takes its best hit, where SciPy would add them all.
+        order = np.argsort(pairs, kind="stable")
+        pairs, scores = pairs[order], scores[order]
+        del order
+        starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+        pairs, scores = pairs[starts], np.maximum.reduceat(scores, starts) - self.floor_
+        del starts
+        ends = np.searchsorted(pairs, np.arange(shape[0] + 1) * len(ids))
+        self._table = sparse.csr_array((scores, pairs % len(ids), ends), shape=shape)
 
     def _are_only_queries(self, ids: list[str]) -> bool:
         """Tell whether the ids are right, and nothing happened to hit these templates."""
@@ -144,17 +155,3 @@ def _read_scores(hits: Any, by: str, queries: np.ndarray) -> np.ndarray:
                 "TM-score in their place: use by='score'"
             )
     return -np.log10(np.maximum(values, 1e-300))
-
-
-def _best_of_pairs(
-    scores: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
-) -> sparse.csr_array:
-    """Return each pair's highest score, where SciPy would add them. Column -1 is left out."""
-    kept = np.flatnonzero(columns >= 0)
-    pairs = rows[kept].astype(np.int64) * shape[1] + columns[kept]
-    kept = kept[np.argsort(pairs, kind="stable")]
-    del pairs
-    rows, columns = rows[kept], columns[kept]
-    starts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(columns, prepend=-1))
-    best = np.maximum.reduceat(scores[kept], starts)
-    return sparse.csr_array((best, (rows[starts], columns[starts])), shape=shape)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skfold.io import _text, read_hits
+from skfold.io import _hits, _text, read_hits
 from tests.io.samples import BLAST, HITS
 
 
@@ -51,6 +51,7 @@ def test_empty_file_has_no_hits_even_in_a_folder():
 
 def test_blocks_change_neither_hits_nor_line_numbers(monkeypatch):
     monkeypatch.setattr(_text, "_BLOCK", 150)
+    monkeypatch.setattr(_hits, "_BATCH", 7)
     report = "# BLASTP\n# 0 hits found\n" * 20 + f"# 2 hits found\n{BLAST}" * 20
     assert read(report).tolist() == HITS * 20
     with pytest.raises(ValueError, match=r"line 101: .*'x'"):
