@@ -24,6 +24,8 @@ table = {
     "score": [hit.score for _, hit in found],
 }
 
+# HMMER finds next to nothing across superfamilies, so its weight cannot be learned from the
+# templates. It keeps an equal share, which counts for the queries that it does have hits for.
 fusion = DFGPageRankReranker([("ours", AlignmentKernel()), ("hmmer", HitTableSimilarity(table))])
 for name, result in evaluate(fusion, data.data, data.target, cv=data.cv).items():
     print(f"{name:<6} top-1 {result.accuracy[1]:.1%}")

@@ -1,42 +1,389 @@
-"""What the estimators that take proteins have in common."""
+"""The base classes that your own similarity or ranker extends."""
 
 from __future__ import annotations
 
-from typing import Any
+from abc import ABCMeta, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from skfold.crossfit import (
+    CrossFitter,
+    Training,
+    check_columns,
+    check_input,
+    learns_from_labels,
+    warn_of_seen_groups,
+)
+from skfold.protein import Proteins, check_labels, check_proteins, training_digests
+from skfold.utils import (
+    IndexedTransformerMixin,
+    best_by_class,
+    check_indices,
+    map_chunks,
+    n_rows,
+    top_spread,
+)
+
+__all__ = ["BaseRanker", "BaseSimilarity"]
 
 
 class ProteinEstimator(BaseEstimator):
     """An estimator whose X is a list of sequences or proteins."""
 
+    uses_labels = False
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
-        tags.input_tags.one_d_array = True
-        tags.input_tags.string = True
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.target_tags.required = self.uses_labels
         return tags
 
 
-class ProteinTransformerMixin(TransformerMixin):
-    """A transformer from proteins to richer proteins.
-
-    Under ``set_output`` its list becomes a DataFrame of one column, with the index of X.
-    """
+class ProteinTransformerMixin(IndexedTransformerMixin):
+    """A transformer from proteins to richer proteins."""
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name the one column.
+        """Name the one column that the list of proteins becomes under ``set_output``."""
+        return np.array(["protein"], dtype=object)
+
+
+class TemplateEstimator(ProteinEstimator, metaclass=ABCMeta):
+    """What similarities and rankers share: they score queries against templates."""
+
+    __metadata_request__fit = {"groups": True}
+
+    n_templates_: int
+    _column_names: list[Any] | None = None
+
+    def score_candidates(self, X: Proteins, indices: ArrayLike) -> np.ndarray:
+        """Score each query against its own shortlist, as if there were no other templates.
 
         Parameters
         ----------
-        input_features : None
-            Ignored.
+        X : list of str or Protein
+            The queries.
+        indices : array-like of shape (n_queries, n_candidates)
+            The numbers of the templates to score.
 
         Returns
         -------
-        ndarray of str
-            The name ``"protein"``.
+        ndarray of shape (n_queries, n_candidates)
+            The scores.
         """
-        return np.array(["protein"], dtype=object)
+        X = self._check_queries(X)
+        return self._map(self._score, X, check_indices(indices, n_rows(X), self.n_templates_))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_templates_")
+
+    def _check_input(self, X: Any) -> Any:
+        return check_proteins(X)
+
+    def _check_templates(self, X: Any) -> Any:
+        self.__dict__.pop("n_templates_", None)  # A fit that fails leaves no half of the last.
+        self._column_names = check_columns(X)
+        return self._check_input(X)
+
+    def _check_queries(self, X: Any) -> Any:
+        check_is_fitted(self)
+        check_columns(X, self._column_names)
+        return self._check_input(X)
+
+    def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
+        return function(*columns)
+
+    def _score_all(self, X: Any) -> ArrayLike:
+        raise NotImplementedError(f"{type(self).__name__} needs _score_all or _score.")
+
+    def _score(self, X: Any, indices: np.ndarray | None) -> np.ndarray:
+        scores = np.asarray(self._score_all(X), dtype=float)
+        return scores if indices is None else np.take_along_axis(scores, indices, axis=1)
+
+
+class BaseSimilarity(IndexedTransformerMixin, TemplateEstimator):
+    """A transformer from queries to their scores against the training proteins.
+
+    A subclass writes ``_fit(X, y)`` and ``_score_all(X)``, which are given lists of checked
+    proteins. If it is slow, it writes ``_score(X, indices)`` in place of the second, and
+    scores one row of template numbers for each query, or all templates for None.
+
+    Attributes
+    ----------
+    uses_labels : bool
+        Set it on a class that learns from ``y``, which is then cross-fitted. Otherwise ``y``
+        is None, unless an estimator among the parameters may learn from it.
+    n_templates_ : int
+        The number of templates.
+
+    Examples
+    --------
+    >>> from skfold.base import BaseSimilarity
+    >>> class SharedLetters(BaseSimilarity):
+    ...     def _fit(self, X, y):
+    ...         self.letters_ = [set(template.sequence) for template in X]
+    ...     def _score_all(self, X):
+    ...         return [[len(t & set(query.sequence)) for t in self.letters_] for query in X]
+    >>> SharedLetters().fit(["MKVL", "GGDM"]).transform(["mkw"])
+    array([[2., 1.]])
+    """
+
+    __metadata_request__fit_transform = {"groups": True}
+
+    # The parameter that may learn from labels. Its fitted copy has the second name.
+    _learner: tuple[str, str] | None = None
+
+    def fit(self, X: Proteins, y: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+        """Keep the templates.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The templates.
+        y, groups : array-like of shape (n_templates,), default=None
+            Their labels and superfamilies, for a part that learns from them. The second is
+            by default ``Protein.superfamily``.
+
+        Returns
+        -------
+        self
+            The fitted similarity.
+        """
+        X, learns = self._check_templates(X), y is not None and learns_from_labels(self)
+        if learns:
+            X = Training(X, y, groups).X
+        elif y is not None and np.ndim(y) == 1:
+            check_labels(y, n_rows(X), "y")
+        self._fit(X, y if learns else None)
+        is_labelled = y is not None and isinstance(X, list)
+        self.labelled_digests_ = training_digests(X) if is_labelled else None
+        self.n_templates_ = n_rows(X)
+        return self
+
+    def fit_transform(
+        self, X: Proteins, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Keep the templates and score them against each other.
+
+        If a part learns from ``y``, each row comes from a copy of it that has not seen
+        the row's group, as in scikit-learn's ``TargetEncoder``. The next step of a
+        Pipeline then learns from scores like those it will be tested on.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The templates.
+        y, groups : array-like of shape (n_templates,), default=None
+            As in ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_templates, n_templates)
+            The scores.
+        """
+        self.fit(X, y, groups)
+        if y is None or not learns_from_labels(self):
+            return self._score(self._check_input(X), None)
+        if self._learner is None or self.uses_labels:
+            raise ValueError(
+                f"{type(self).__name__} may learn from y, so its scores of its own templates "
+                "would give their labels away. Make it a list of a ranker, which cross-fits it."
+            )
+        training, (parameter, attribute) = Training(X, y, groups), self._learner
+
+        def fit(seen: np.ndarray) -> BaseSimilarity:
+            rest = training.subset(seen)
+            learned = FrozenEstimator(getattr(clone(self).fit(rest.X, rest.y), attribute))
+            return clone(self).set_params(**{parameter: learned}).fit(training.X)
+
+        return CrossFitter(training, fit).transform(lambda copy, X: copy._score(X, None))
+
+    def transform(self, X: Proteins) -> np.ndarray:
+        """Score queries against every template; larger means closer.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_templates)
+            The scores.
+        """
+        return self._score(self._check_queries(X), None)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name each column after its template's number."""
+        check_is_fitted(self)
+        return np.array([f"template{i}" for i in range(self.n_templates_)], dtype=object)
+
+    @abstractmethod
+    def _fit(self, X: Any, y: ArrayLike | None) -> None: ...
+
+
+class BaseRanker(ClassifierMixin, TemplateEstimator):
+    """A classifier that gives a query the label of its best template.
+
+    A subclass writes ``_fit(training)``, whose argument has the checked ``X`` and ``y`` and
+    the numbered ``groups``, and scores as a ``BaseSimilarity`` does. It can then be a list
+    of any reranker, which cross-fits it.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    template_labels_ : ndarray of shape (n_templates,)
+        The label of each template.
+    training_digests_ : ndarray of uint64
+        A digest of each training sequence, by which ``evaluate`` finds a leak.
+
+    Examples
+    --------
+    >>> from skfold.base import BaseRanker
+    >>> class TypicalLength(BaseRanker):
+    ...     def _fit(self, training):
+    ...         lengths, y = [len(template) for template in training.X], training.y
+    ...         self.means_ = (y[:, None] == y) @ lengths / (y[:, None] == y).sum(axis=1)
+    ...     def _score_all(self, X):
+    ...         return [-abs(self.means_ - len(query)) for query in X]
+    >>> TypicalLength().fit(["M", "MKVLA", "GGDEGSC"], ["a", "a", "b"]).predict(["AAAAAA"])
+    array(['b'], dtype='<U1')
+    """
+
+    n_jobs: int | None = None
+
+    def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Keep the templates, and learn whatever the ranker learns.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of shape (n, n_lists * n) or (n, n, n_lists)
+            The templates or, for ``"precomputed"``, their scores against each other.
+        y : array-like of shape (n,)
+            Their labels.
+        groups : array-like of shape (n,), default=None
+            The level below the labels; by default ``Protein.superfamily``. Training
+            never pairs two proteins of one group.
+
+        Returns
+        -------
+        self
+            The fitted ranker.
+        """
+        self._fit_checked(Training(self._check_templates(X), y, groups))
+        return self
+
+    def template_scores(self, X: Proteins) -> np.ndarray:
+        """Score queries against every template.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_templates)
+            The scores; larger means closer.
+        """
+        return self._map(self._score, self._check_queries(X), None)
+
+    def decision_function(self, X: Proteins) -> np.ndarray:
+        """Return the score of each class's best template.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes) or (n_queries,)
+            With two classes, the second's score less the first's.
+        """
+        scores = self._map(self._class_scores, self._check_queries(X))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Proteins) -> np.ndarray:
+        """Return the label of each query's best template.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+            The labels. A tie goes to the first of ``classes_``.
+        """
+        best = self._map(self._class_scores, self._check_queries(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Proteins) -> np.ndarray:
+        """Return each class's share of the votes that the classes' best templates cast.
+
+        The shares, at a temperature of 0.5, suit stacking and soft voting. They are not
+        calibrated: for chances, wrap the ranker in ``CalibratedClassifierCV``.
+
+        Parameters
+        ----------
+        X : list of str or Protein, or array-like of precomputed scores
+            The queries.
+
+        Returns
+        -------
+        ndarray of shape (n_queries, n_classes)
+            The shares.
+        """
+        return self._map(self._shares, self._check_queries(X))
+
+    def score(self, X: Proteins, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the top-1 accuracy, with a warning if the queries' groups were seen."""
+        accuracy = super().score(X, y, sample_weight)
+        warn_of_seen_groups(self, X)
+        return accuracy
+
+    @abstractmethod
+    def _fit(self, training: Training) -> Any: ...
+
+    def _fit_checked(self, training: Training) -> Any:
+        if training.y.dtype.kind == "f" and type_of_target(training.y) == "continuous":
+            raise ValueError("y must hold class labels, not continuous values.")
+        self._keep_templates(training.y.copy(), training.keys)
+        self.training_groups_ = training.named_groups
+        result = self._fit(training)
+        self.n_templates_ = len(training.y)
+        return result
+
+    def _keep_templates(self, labels: np.ndarray, keys: np.ndarray) -> None:
+        self.template_labels_, self.template_keys_ = labels, keys
+        self.classes_, self._labels = np.unique(labels, return_inverse=True)
+        self.training_digests_ = np.unique(keys)
+
+    def _check_input(self, X: Any) -> Any:
+        return check_input(X)
+
+    def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
+        return np.vstack(self._in_chunks(function, *columns))
+
+    def _in_chunks(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
+        return map_chunks(function, columns, self.n_jobs)
+
+    def _class_scores(self, X: Any) -> np.ndarray:
+        return best_by_class(self._score(X, None), self._labels, len(self.classes_))
+
+    def _shares(self, X: Any) -> np.ndarray:
+        scores = self._score(X, None)
+        best = best_by_class(scores, self._labels, len(self.classes_))
+        return softmax(best / (0.5 * top_spread(scores, 200)), axis=1)

@@ -14,6 +14,7 @@ ROUNDING = 2e-3 if choose_dtype("auto", "cpu") == "float32" else 3e-2
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 PACKAGES = [
+    "base",
     "io",
     "datasets",
     "annotate",

@@ -1,16 +1,22 @@
 """skfold's parts inside scikit-learn's tools."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier
 from sklearn.model_selection import (
     GridSearchCV,
     RandomizedSearchCV,
     cross_val_predict,
+    cross_val_score,
     cross_validate,
 )
 from sklearn.pipeline import make_pipeline, make_union
@@ -18,9 +24,9 @@ from sklearn.svm import SVC, LinearSVC
 
 from skfold import check_proteins
 from skfold.annotate import ESMAnnotator
-from skfold.feature_extraction import SOFMVectorizer, TopNGramVectorizer
-from skfold.metrics import sensitivity_scorer, top_k_scorer
-from skfold.model_selection import SuperfamilyKFold
+from skfold.feature_extraction import LengthVectorizer, SOFMVectorizer, TopNGramVectorizer
+from skfold.metrics import evaluate, sensitivity_scorer, top_k_scorer
+from skfold.model_selection import SuperfamilyKFold, VolumeSampler
 from skfold.ranking import (
     DFGPageRankReranker,
     FusionReranker,
@@ -30,7 +36,14 @@ from skfold.ranking import (
     rank,
     template_scores,
 )
-from skfold.similarity import AlignmentKernel, PSDCorrection, VectorSimilarity
+from skfold.recipes import make_sofm_top
+from skfold.similarity import (
+    AlignmentKernel,
+    MSARefiner,
+    PSDCorrection,
+    VectorDifference,
+    VectorSimilarity,
+)
 from tests.helpers import MODEL
 
 TOP = VectorSimilarity(TopNGramVectorizer(n=2))
@@ -59,7 +72,8 @@ def test_grid_search_on_lindahl(lindahl, name, routing):
         with config_context(enable_metadata_routing=routing):
             search.fit(lindahl.data, lindahl.target, groups=lindahl.groups)
         scores.append(search.best_score_)
-    assert scores[0] == scores[1] > 0.08  # Chance is 1 in 38.
+    dummy = cross_val_score(DummyClassifier(), lindahl.data, lindahl.target, cv=SuperfamilyKFold())
+    assert scores[0] == scores[1] > dummy.mean() + 0.05
 
 
 @pytest.mark.filterwarnings("error")
@@ -72,9 +86,9 @@ def test_routing_brings_groups_to_the_ranker(folds, name):
         search = GridSearchCV(
             model, {}, cv=SuperfamilyKFold(), scoring=scoring, refit="top", error_score="raise"
         )
-        search.fit(X, folds.target, groups=folds.groups)
-        assert template_scores(search, X[:3]).shape == (3, len(X))
-        assert (folds.target[rank(search, X, 1)[:, 0]] == folds.target).all()
+        search.fit(X[:-2], folds.target[:-2], groups=folds.groups[:-2])
+        assert template_scores(search, X[-2:]).shape == (2, len(X) - 2)
+        assert (folds.target[rank(search, X[-2:], 1)] == "f3").all()
 
 
 def test_annotator_before_a_reranker(folds):
@@ -120,16 +134,78 @@ def test_cross_val_predict_and_calibration(folds):
         calibrated = CalibratedClassifierCV(
             TemplateRanker(), cv=SuperfamilyKFold(), ensemble=ensemble
         )
-        assert calibrated.fit(X, y).score(X, y) > 0.8
+        assert cross_val_score(calibrated, X, y, cv=SuperfamilyKFold(4)).mean() > 0.8
 
 
 def test_data_frame_through_column_transformer(folds):
-    table = pd.DataFrame({"sequence": map(str, folds.data), "mass": 1.0})
-    columns = ColumnTransformer(
-        [("top", TopNGramVectorizer(1), "sequence"), ("sw", AlignmentKernel(), ["sequence"])]
+    table = pd.DataFrame({"sequence": map(str, folds.data), "row": range(32)})
+    train, test = next(SuperfamilyKFold(4).split(folds.data, folds.target))
+    train = np.random.default_rng(0).permutation(train)
+    parts = [("top", TopNGramVectorizer(1), "sequence"), ("sw", AlignmentKernel(), ["sequence"])]
+    columns = ColumnTransformer(parts, remainder="passthrough").set_output(transform="pandas")
+    features = columns.fit_transform(table.loc[train])
+    assert features.index.tolist() == features.pop("remainder__row").tolist() == train.tolist()
+    assert list(features.columns[[0, -1]]) == ["top__A", "sw__template23"]
+    svm = LinearSVC().fit(features, folds.target[train])
+    assert svm.score(columns.transform(table.loc[test]).iloc[:, :-1], folds.target[test]) > 0.8
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(MSARefiner(), TemplateRanker(VectorSimilarity(SOFMVectorizer()))),
+        make_pipeline(MSARefiner(), AlignmentKernel(), VolumeSampler(9, 0), LinearSVC()),
+        LambdaMARTRanker([("top", TOP), ("delta", VectorDifference(TopNGramVectorizer(1)))]),
+    ],
+    ids=["sparse", "sampled", "pair features"],
+)
+def test_pandas_output_changes_no_score(folds, model):
+    X, y = pd.Series(folds.data, np.arange(32)[::-1]), folds.target
+    expected = clone(model).fit(X[:-2], y[:-2]).decision_function(X[-2:])
+    with config_context(transform_output="pandas"):
+        framed = clone(model)
+        framed = framed.set_output(transform="pandas") if hasattr(model, "steps") else framed
+        assert_allclose(framed.fit(X[:-2], y[:-2]).decision_function(X[-2:]), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("names", [[f"p{i}" for i in range(32)], list(range(32))], ids=type)
+def test_columns_in_another_order_are_refused(folds, names):
+    scores = pd.DataFrame(AlignmentKernel().fit_transform(folds.data), names, names)
+    y, groups, other = folds.target, folds.groups, scores.iloc[:, ::-1]
+    for model in (TemplateRanker("precomputed"), TemplateRanker(VectorSimilarity("passthrough"))):
+        assert_array_equal(model.fit(scores, y).predict(scores), model.predict(scores.to_numpy()))
+        with pytest.raises(ValueError, match="same order"):
+            model.predict(other)
+    with pytest.raises(ValueError, match="same order"):
+        VectorSimilarity("passthrough").fit(scores).transform(other)
+    for attempt in (
+        lambda: FusionReranker("precomputed").fit(pd.concat([scores, other], axis=1), y),
+        lambda: VolumeSampler().fit(other),
+        lambda: evaluate(TemplateRanker("precomputed"), other, y, groups=groups),
+    ):
+        with pytest.raises(ValueError, match="another order"):
+            attempt()
+
+
+@pytest.mark.filterwarnings("ignore:Number of classes", "ignore:The least populated")
+def test_stacking_survives_a_class_that_a_split_lacks(lindahl):
+    length = TemplateRanker(VectorSimilarity(LengthVectorizer(), "chebyshev"))
+    stack = StackingClassifier([("sw", TemplateRanker()), ("top", TemplateRanker(TOP))])
+    assert min(np.unique(lindahl.target[lindahl.cv[0][0]], return_counts=True)[1]) == 1
+    stacked, alone = (
+        cross_val_score(model, lindahl.data, lindahl.target, cv=lindahl.cv).mean()
+        for model in (stack, length)
     )
-    model = make_pipeline(columns.set_output(transform="pandas"), LinearSVC()).fit(
-        table, folds.target
-    )
-    assert model.score(table, folds.target) == 1
-    assert list(model[-1].feature_names_in_[[0, -1]]) == ["top__A", "sw__template31"]
+    assert stacked >= alone
+
+
+@pytest.mark.parametrize("scoring", [None, top_k_scorer(2)], ids=["score", "scorer"])
+@pytest.mark.parametrize("model", [TemplateRanker(), make_sofm_top()], ids=["ranker", "svm"])
+def test_leaky_split_warns_once_and_a_right_one_never(folds, model, scoring):
+    options = {"scoring": scoring, "return_train_score": True, "error_score": "raise"}
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="SuperfamilyKFold") as caught:
+            cross_validate(model, folds.data, folds.target, cv=5, **options)
+        assert len(caught) == 1
+    with warnings.catch_warnings(action="error"):
+        cross_validate(model, folds.data, folds.target, cv=SuperfamilyKFold(), **options)

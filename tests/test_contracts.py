@@ -2,17 +2,26 @@
 
 import inspect
 import pickle
+import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn import config_context
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
+from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import get_tags
 
 from skfold import Protein
+from skfold.base import BaseRanker, BaseSimilarity
 from skfold.datasets import make_folds
+from skfold.metrics import evaluate
 from skfold.neural import FoldEncoder
 from skfold.neural._networks import Network
 from skfold.similarity import AlignmentKernel, VectorSimilarity
@@ -43,7 +52,27 @@ NEED_ANNOTATION = (
     "Moment",
 )
 
-FACTORIES = {
+
+class OwnSimilarity(BaseSimilarity):
+    def _fit(self, X, y):
+        self.words_ = list(map(self._words, X))
+
+    def _score_all(self, X):
+        return [[len(words & t) for t in self.words_] for words in map(self._words, X)]
+
+    def _words(self, protein):
+        return {protein.sequence[i : i + 2] for i in range(len(protein))}
+
+
+class OwnRanker(BaseRanker):
+    def _fit(self, training):
+        self.similarity_ = OwnSimilarity().fit(training.X)
+
+    def _score_all(self, X):
+        return self.similarity_.transform(X)
+
+
+FACTORIES = {"OwnSimilarity": OwnSimilarity, "OwnRanker": OwnRanker} | {
     name.rpartition(".")[2]: item
     for name, item in public_objects().items()
     if name.startswith("skfold.recipes")
@@ -59,12 +88,29 @@ def build(name):
     return estimator.set_params(**{k: SMALL[leaf] for k, leaf in leaves.items() if leaf in SMALL})
 
 
+CLASSIFIERS = [name for name in FACTORIES if is_classifier(build(name))]
+SUPERVISED = [name for name in FACTORIES if get_tags(build(name)).target_tags.required]
+# Networks differ only inside FoldEncoder, and scikit-learn puts no sparse output in a DataFrame.
+TRANSFORMERS = [
+    name
+    for name, item in FACTORIES.items()
+    if inspect.isclass(item) and issubclass(item, TransformerMixin)
+    if name not in ("SOFMVectorizer", "ESMAnnotator", "JackhmmerAnnotator")
+]
+FITTED = {}
+
+
 def output(estimator, X):
     """Return what an estimator makes of X, as one flat array a protein."""
     method = next(
         m for m in ("decision_function", "predict_proba", "transform") if hasattr(estimator, m)
     )
-    result = getattr(estimator, method)(X)
+    return as_rows(getattr(estimator, method)(X))
+
+
+def as_rows(result):
+    if isinstance(result, pd.DataFrame):
+        result = result.squeeze(axis=1).to_numpy()
     rows = []
     for row in result.toarray() if sparse.issparse(result) else result:
         if isinstance(row, Protein):
@@ -75,20 +121,27 @@ def output(estimator, X):
 
 
 def assert_same(first, second):
-    assert len(first) == len(second)
-    assert_allclose(np.concatenate(first), np.concatenate(second), rtol=2e-3, atol=1e-5)
+    assert list(map(len, first)) == list(map(len, second))
+    first, second = np.concatenate(first), np.concatenate(second)
+    # By their spread, since PageRank's scores differ only in their later digits.
+    assert np.ptp(second) > 0
+    assert_allclose(first, second, rtol=0, atol=1e-3 * np.ptp(second))
 
 
-@pytest.fixture(scope="module", params=FACTORIES)
-def case(request, annotated):
+@pytest.fixture
+def case(name, annotated):
     """Return the name, a fitted estimator, its training X and some queries."""
-    name = request.param
-    X = annotated if name.startswith(NEED_ANNOTATION) else list(DATA.data)
-    queries = X[::6]
-    if name in TAKE_SCORES:
-        X = AlignmentKernel().fit_transform(X)
-        queries = X[::6]
-    return name, build(name).fit(X, DATA.target), X, queries
+    if name not in FITTED:
+        X = annotated if name.startswith(NEED_ANNOTATION) else list(DATA.data)
+        if name in TAKE_SCORES:
+            X = AlignmentKernel().fit_transform(X)
+        FITTED[name] = name, build(name).fit(X, DATA.target), X, X[::6]
+    return FITTED[name]
+
+
+@pytest.fixture(params=FACTORIES)
+def name(request):
+    return request.param
 
 
 def test_battery_finds_the_estimators():
@@ -97,7 +150,11 @@ def test_battery_finds_the_estimators():
 
 def test_fit_changes_no_parameter_and_clone_forgets_it(case):
     name, fitted, _, queries = case
-    assert repr(clone(fitted)) == repr(build(name))
+    # A Pipeline fits its steps in place; nothing else may touch what it was given.
+    given = clone(fitted) if isinstance(fitted, Pipeline) else fitted
+    assert joblib.hash(given.get_params(deep=False)) == joblib.hash(
+        build(name).get_params(deep=False)
+    )
     with pytest.raises(NotFittedError):
         output(clone(fitted), queries)
 
@@ -149,7 +206,7 @@ def test_bad_x_is_refused(case):
             output(fitted, X)
 
 
-def test_refit_with_other_order_and_threads_gives_the_same(case):
+def test_refit_with_other_order_threads_and_numpy_scalars_gives_the_same(case):
     name, fitted, X, queries = case
     again = clone(fitted)
     threads = [
@@ -158,6 +215,8 @@ def test_refit_with_other_order_and_threads_gives_the_same(case):
         if k.endswith("n_jobs") and "esm" not in k and "profiles" not in k
     ]
     again.set_params(**dict.fromkeys(threads if name != "ESMAnnotator" else [], 2))
+    scalars = {k: v for k, v in again.get_params().items() if isinstance(v, int | float)}
+    again.set_params(**{key: np.array(value)[()] for key, value in scalars.items()})
     order = np.arange(len(X))
     if is_classifier(fitted):
         order = np.random.default_rng(0).permutation(order)
@@ -165,7 +224,45 @@ def test_refit_with_other_order_and_threads_gives_the_same(case):
     assert_same(output(again.fit(X, DATA.target[order]), queries), output(fitted, queries))
 
 
-@pytest.mark.parametrize("name", [name for name in FACTORIES if is_classifier(build(name))])
+@pytest.mark.parametrize("name", TRANSFORMERS)
+def test_pandas_output_keeps_the_index(case):
+    name, fitted, X, _ = case
+    index = pd.Index(np.arange(len(X))[::-1] + 9)
+    framed = clone(fitted).set_output(transform="pandas")
+    table = pd.DataFrame(X, index) if name in TAKE_SCORES else pd.Series(X, index).to_frame()
+    assert framed.fit_transform(table, DATA.target).index.equals(index)
+    with config_context(transform_output="pandas"):
+        result = framed.transform(table[::6].squeeze(axis=1))
+    assert result.index.equals(index[::6])
+    assert_same(as_rows(result), output(fitted, X[::6]))
+
+
+@pytest.mark.parametrize("name", sorted({*CLASSIFIERS, *SUPERVISED} - {"FoldRecognizer"}))
+def test_evaluate_refuses_what_was_frozen_on_the_test_proteins(case):
+    _, fitted, X, _ = case
+    model = FrozenEstimator(fitted)
+    with pytest.raises(ValueError, match="was fitted on 16 of the 16 test proteins"):
+        evaluate(
+            model if is_classifier(fitted) else make_pipeline(model, DummyClassifier()),
+            X,
+            DATA.target,
+        )
+
+
+@pytest.mark.parametrize("name", sorted({*CLASSIFIERS} - {"FoldRecognizer"}))
+def test_score_warns_only_of_seen_superfamilies(case):
+    _, fitted, _, queries = case
+    with pytest.warns(UserWarning, match="finding relatives.*SuperfamilyKFold") as caught:
+        seen = fitted.score(queries, DATA.target[::6])
+    assert len(caught) == 1
+    with warnings.catch_warnings(action="error"):
+        assert (
+            fitted.score([q.replace(superfamily="new") for q in queries], DATA.target[::6]) == seen
+        )
+
+
+@pytest.mark.filterwarnings("ignore:Some of these proteins")
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_two_classes_and_many(name):
     for n_classes in (2, 3):
         X, y = DATA.data[: 8 * n_classes], np.repeat([7, 3, 5], 8)[: 8 * n_classes]
@@ -176,6 +273,8 @@ def test_two_classes_and_many(name):
         assert scores.shape == (len(X), 1 if is_margin else n_classes)
         best = (scores[:, 0] > 0).astype(int) if is_margin else scores.argmax(axis=1)
         assert_array_equal(predicted, fitted.classes_[best])
+        if hasattr(fitted, "predict_proba") and is_margin:
+            assert_array_equal(fitted.predict_proba(X).argmax(axis=1), best)
         assert fitted.score(X, y) == np.mean(predicted == y)
     with pytest.raises(ValueError, match=r"differ in length|inconsistent numbers"):
         build(name).fit(X, y[1:])

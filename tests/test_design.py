@@ -1,12 +1,15 @@
 """The rules that hold the package together."""
 
 import ast
+import dataclasses
 import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from numpydoc.docscrape import NumpyDocString
 
 import skfold
 from tests.helpers import PACKAGES, public_objects
@@ -73,6 +76,18 @@ def test_packages_use_each_other_through_their_init():
             assert not any(part.startswith("_") for part in name), f"{path} imports {name}"
 
 
+def test_no_object_sets_the_fitted_attributes_of_another():
+    for path in set(ROOT.rglob("*.py")) - set(ROOT.glob("recognizer/*.py")):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            owner = None
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                owner = node.value if re.fullmatch(r".*[^_]_", node.attr) else None
+            elif isinstance(node, ast.Call) and ast.unparse(node.func) == "setattr":
+                owner = node.args[0]
+            if owner:
+                assert ast.unparse(owner) in ("self", "cls"), f"{path}:{node.lineno}"
+
+
 def test_no_private_scikit_learn():
     used = {part for _, name in imports() if name[0] == "sklearn" for part in name}
     assert {part for part in used if part.startswith("_")} <= {
@@ -84,8 +99,10 @@ def test_no_private_scikit_learn():
 def test_public_name_has_an_example_and_describes_its_parameters(name):
     item = public_objects()[name]
     assert ">>>" in item.__doc__
-    for parameter in inspect.signature(item).parameters:
-        assert parameter in item.__doc__
+    sections = NumpyDocString(inspect.getdoc(item))
+    entries = sections["Attributes" if dataclasses.is_dataclass(item) else "Parameters"]
+    described = {word.strip(" *") for e in entries if e.desc for word in e.name.split(",")}
+    assert described == set(inspect.signature(item).parameters)
 
 
 def test_core_works_without_the_extras_and_the_rest_says_what_to_install():

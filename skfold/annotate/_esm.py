@@ -214,7 +214,11 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
     def _open_cache(self, dtype: str) -> ArrayCache | None:
         if not self.cache:
             return None
-        home = cache_home() if self.cache is True else Path(self.cache).expanduser()
+        home = (
+            cache_home()
+            if isinstance(self.cache, bool | np.bool_)
+            else Path(self.cache).expanduser()
+        )
         name, revision = Path(self.checkpoint_.name).name, self.checkpoint_.revision
         return ArrayCache(home / "esm" / f"{name}-{revision[:12]}-{dtype}")
 

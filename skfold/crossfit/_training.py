@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn import config_context
-from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, check_array, get_tags
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils import _safe_indexing, check_array
 
 from skfold.protein import (
     check_labels,
@@ -24,55 +18,42 @@ from skfold.protein import (
     is_matrix,
     sequence_digests,
 )
-from skfold.utils import n_rows
+from skfold.utils import n_rows, some, warn_once
 
 N_PARTS = 3
 
 
 def check_input(X: Any) -> Any:
     """Return X as proteins or, if it holds numbers, as a finite matrix."""
+    if isinstance(X, np.ndarray) and X.ndim == 3 and is_matrix(X):
+        X = X.swapaxes(1, 2).reshape(len(X), -1)  # Stacked lists go side by side.
     if is_matrix(X):
         return check_array(X, accept_sparse="csr", input_name="X")
     return check_proteins(X)
 
 
-def learns_from_labels(estimator: Any) -> bool:
-    """Tell whether an estimator, or any part of it, may use ``y`` when fitted.
-
-    Tags are trusted only in scikit-learn and skfold. Others often leave them unset,
-    and cross-fitting what needs none costs only time.
-    """
-    if isinstance(estimator, list | tuple):
-        return any(learns_from_labels(item) for item in estimator)
-    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "fit"):
-        return False
-    return (
-        type(estimator).__module__.partition(".")[0] not in ("sklearn", "skfold")
-        or get_tags(estimator).target_tags.required
-        or learns_from_labels(list(estimator.get_params(deep=False).values()))
-    )
+def check_columns(X: Any, expected: list[Any] | None = None) -> list[Any] | None:
+    """Return the names of a DataFrame's numeric columns, which must be the expected ones."""
+    names = list(X.columns) if hasattr(X, "columns") and is_matrix(X) else None
+    if names is not None and expected not in (None, names):
+        raise ValueError(
+            f"X must have the columns that fit had, in the same order: {some(expected or [])}. "
+            f"It has {some(names)}."
+        )
+    return names
 
 
-def freeze_if_fitted(part: Any) -> Any:
-    """Keep a trained part as it is: cloning would throw its weights away."""
-    if isinstance(part, FrozenEstimator | str):
-        return part
-    try:
-        check_is_fitted(part)
-    except NotFittedError:
-        return part
-    return FrozenEstimator(part)
-
-
-def fit_with_groups(estimator: Any, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Any:
-    """Fit, and give the groups to the estimator or its last step if it takes them."""
-    last, prefix = estimator, ""
-    while isinstance(last, Pipeline):
-        prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
-    if not has_fit_parameter(last, "groups"):
-        return estimator.fit(X, y)
-    with config_context(enable_metadata_routing=False):
-        return estimator.fit(X, y, **{f"{prefix}groups": groups})
+def check_score_columns(X: Any) -> None:
+    """Raise if a DataFrame of all against all has its columns in another order than its rows."""
+    if hasattr(X, "columns") and hasattr(X, "index"):
+        rows, columns = list(X.index), list(X.columns)
+        for start in range(0, len(columns), max(len(rows), 1)):
+            block = columns[start : start + len(rows)]
+            if block != rows and set(block) == set(rows):
+                raise ValueError(
+                    "The columns of X name the proteins of its rows, but in another order. "
+                    "Give each list as scores[scores.index]."
+                )
 
 
 class Training:
@@ -99,9 +80,8 @@ class Training:
         other._origin = self
         return other
 
-    def without(self, part: int) -> Training:
-        """Return the training data of all the other parts."""
-        rows = np.flatnonzero(self.parts != part)
+    def subset(self, rows: np.ndarray) -> Training:
+        """Return the training data of some rows."""
         return Training(self.rows(rows), self.y[rows], self.groups[rows])
 
     @cached_property
@@ -127,13 +107,11 @@ class Training:
             return self._origin.groups
         names = self.named_groups
         if names is None:
-            warnings.warn(
+            warn_once(
                 "No groups were given, so each protein is its own group and training "
                 "sees closer relatives than a test will. Pass groups= to fit (inside a "
                 "Pipeline or a search, with sklearn.set_config(enable_metadata_routing="
-                "True)), or set Protein.superfamily.",
-                UserWarning,
-                stacklevel=2,
+                "True)), or set Protein.superfamily."
             )
             names = self.keys
         return np.unique(names, return_inverse=True)[1]
@@ -144,10 +122,6 @@ class Training:
         label_of = np.full(self.groups.max() + 1, len(self.y))
         np.minimum.at(label_of, self.groups, self.labels)
         return (np.argsort(np.argsort(label_of, kind="stable")) % N_PARTS)[self.groups]
-
-    def unsort(self, blocks: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
-        """Put results that were made part by part back in the order of ``rows``."""
-        return np.concatenate(blocks)[np.argsort(np.argsort(self.parts[rows], kind="stable"))]
 
     def queries(self, limit: int) -> np.ndarray:
         """Choose up to ``limit`` rows whose label also occurs in another group.

@@ -6,14 +6,14 @@ from abc import ABCMeta, abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from skfold.base import ProteinEstimator
-from skfold.protein import Protein, Proteins, check_proteins
+from skfold.protein import Protein, Proteins, check_proteins, training_digests
+from skfold.utils import IndexedTransformerMixin
 
 
-class VectorizerMixin(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
+class VectorizerMixin(IndexedTransformerMixin, ProteinEstimator, metaclass=ABCMeta):
     """A transformer from proteins to vectors."""
 
     def transform(self, X: Proteins) -> Any:
@@ -33,18 +33,7 @@ class VectorizerMixin(TransformerMixin, ProteinEstimator, metaclass=ABCMeta):
         return self._transform(check_proteins(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Return the name of each feature.
-
-        Parameters
-        ----------
-        input_features : None
-            Ignored.
-
-        Returns
-        -------
-        ndarray of str
-            The names.
-        """
+        """Return the name of each feature."""
         check_is_fitted(self)
         return np.array(self._names(), dtype=object)
 
@@ -73,7 +62,9 @@ class BaseVectorizer(VectorizerMixin):
         self
             The fitted vectorizer.
         """
-        self.n_features_out_ = self._fit(check_proteins(X))
+        proteins = check_proteins(X)
+        self.n_features_out_ = self._fit(proteins)
+        self.labelled_digests_ = None if y is None else training_digests(proteins)
         return self
 
     @abstractmethod

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.base import clone
 from sklearn.model_selection import check_cv
-from sklearn.utils import Bunch, gen_batches, get_tags
+from sklearn.utils import Bunch, gen_batches
 
-from skfold.crossfit import Training, fit_with_groups
+from skfold.crossfit import Training, check_score_columns
 from skfold.metrics._ranking import top_k_hits
 from skfold.metrics._scorers import class_scores
+from skfold.metrics._splits import Split
 from skfold.model_selection import SuperfamilyKFold
 from skfold.protein import check_labels, require_groups
 from skfold.ranking import list_scores, unwrap
@@ -82,7 +81,8 @@ def evaluate(
     Parameters
     ----------
     estimator : classifier
-        It is fitted anew in each split.
+        It is fitted anew in each split. A frozen part that was fitted on a test protein is
+        an error.
     X : list of str or Protein, or array-like of shape (n_proteins, k * n_proteins)
         The proteins or, for a ``"precomputed"`` ranker, k lists of all against all.
     y : array-like of shape (n_proteins,)
@@ -111,17 +111,19 @@ def evaluate(
     >>> round(result.accuracy[1], 2), result.accuracy[5]
     (0.98, 1.0)
     """
+    check_score_columns(X)
     data = Training(X, y, groups)
     groups = require_groups(data.X, groups)
     splits = _make_splits(cv, data, groups)
     hits: dict[str, list[np.ndarray]] = {}
     for train, test in splits:
-        select = partial(_select, data, train if get_tags(estimator).input_tags.pairwise else None)
-        fitted = fit_with_groups(clone(estimator), select(train), data.y[train], groups[train])
-        is_ranker = hasattr(unwrap(fitted, None)[0], "template_scores")
-        labels = data.y[train] if is_ranker else fitted.classes_
+        split = Split(estimator, data, data.y, (train, test))
+        fitted, last = split.fitted, unwrap(split.fitted, None)[0]
+        is_ranker = hasattr(last, "template_scores")
+        # A frozen ranker has templates of its own.
+        labels = getattr(last, "template_labels_", data.y[train]) if is_ranker else fitted.classes_
         for batch in gen_batches(len(test), 1024):
-            queries, truth = select(test[batch]), data.y[test[batch]]
+            queries, truth = split.select(test[batch]), data.y[test[batch]]
             if is_ranker:
                 stages = list_scores(fitted, queries)
             else:
@@ -140,16 +142,6 @@ def evaluate(
             queries=tested,
         )
     return results
-
-
-def _select(data: Training, templates: np.ndarray | None, rows: np.ndarray) -> Any:
-    """Return some rows of X and, of precomputed scores, only some templates' columns."""
-    if templates is None:
-        return data.rows(rows)
-    if not isinstance(data.X, np.ndarray) or data.X.shape[1] % len(data.y):
-        raise ValueError("Precomputed X must be square blocks of scores, side by side.")
-    blocks = data.X[rows].reshape(len(rows), -1, len(data.y))
-    return blocks[:, :, templates].reshape(len(rows), -1)
 
 
 def _make_splits(
@@ -217,6 +209,7 @@ def compare(
     >>> result.difference > 0.5, result.pvalue < 0.01
     (True, True)
     """
+    check_score_columns(X)
     data = Training(X, y, groups)
     groups = require_groups(data.X, groups)
     splits = _make_splits(cv, data, groups)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 from sklearn.metrics import accuracy_score, precision_score, recall_score
-from sklearn.utils import Bunch, get_tags
+from sklearn.utils import Bunch
 
-from skfold.crossfit import Training
+from skfold.crossfit import Training, check_score_columns
 from skfold.metrics._ranking import roc_n_score
 from skfold.metrics._scorers import class_scores
+from skfold.metrics._splits import Split
 from skfold.model_selection import FamilyHoldout
 from skfold.protein import require_groups
 
@@ -66,34 +66,23 @@ def evaluate_families(
     >>> len(result.family), float(result.roc50.mean())
     (16, 1.0)
     """
+    check_score_columns(X)
     data = Training(X, y, groups)
     members, cv = require_groups(data.X, groups).astype(str), cv or FamilyHoldout()
     splits = list(cv.split(data.X, data.y, members))
     families = cv.families(data.y, members)
     rows = Parallel(n_jobs=n_jobs)(
-        delayed(_score)(
-            estimator, data.X, precomputed, data.y == data.y[members == family][0], *split
-        )
+        delayed(_score)(estimator, data, data.y == data.y[members == family][0], split, precomputed)
         for family, split in zip(families, splits, strict=True)
     )
     return Bunch(family=np.array(families), **{k: np.array([r[k] for r in rows]) for k in rows[0]})
 
 
 def _score(
-    estimator: Any,
-    X: Any,
-    precomputed: bool,
-    positive: np.ndarray,
-    train: np.ndarray,
-    test: np.ndarray,
+    estimator: Any, data: Training, positive: np.ndarray, sides: Any, precomputed: bool
 ) -> dict[str, float]:
-    def select(rows: np.ndarray) -> Any:
-        if precomputed or get_tags(estimator).input_tags.pairwise:
-            return X[np.ix_(rows, train)]
-        return [X[row] for row in rows] if isinstance(X, list) else X[rows]
-
-    fitted, queries = clone(estimator).fit(select(train), positive[train]), select(test)
-    truth, scores = positive[test], class_scores(fitted, queries)
+    split, test = Split(estimator, data, positive, sides, precomputed), sides[1]
+    truth, scores = positive[test], class_scores(split.fitted, split.select(test))
     return {
         "roc": roc_n_score(truth, scores, None),
         "roc50": roc_n_score(truth, scores, 50),

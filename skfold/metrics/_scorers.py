@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skfold.crossfit import warn_of_seen_groups
 from skfold.metrics._ranking import roc_n_score, sensitivity_to_first_fp, top_k_accuracy
-from skfold.ranking import find_ranker
+from skfold.ranking import find_ranker, unwrap
 
 Scorer = Callable[[Any, Any, ArrayLike], float]
 
@@ -24,6 +25,8 @@ def class_scores(estimator: Any, X: Any) -> np.ndarray:
 
 
 def _top_k(estimator: Any, X: Any, y: ArrayLike, k: int) -> float:
+    is_recipe = hasattr(estimator, "training_groups_")
+    warn_of_seen_groups(estimator if is_recipe else unwrap(estimator, None)[0], X)
     return top_k_accuracy(y, class_scores(estimator, X), k, labels=estimator.classes_)
 
 
@@ -33,6 +36,7 @@ def _roc_n(estimator: Any, X: Any, y: ArrayLike, n: int | None) -> float:
 
 def _sensitivity(estimator: Any, X: Any, y: ArrayLike) -> float:
     ranker, X = find_ranker(estimator, X)
+    warn_of_seen_groups(ranker, X)
     true = np.asarray(y)[:, None] == ranker.template_labels_
     return sensitivity_to_first_fp(true, ranker.template_scores(X))
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import re
 import warnings
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from skfold.protein import Proteins, check_proteins, require_groups
+from skfold.protein import Proteins, check_proteins, find_groups
 from skfold.similarity import AlignmentKernel
 from skfold.utils import check_choice, check_number, some
 
 # BLAST's statistics for BLOSUM62 with its default gaps, where length g costs 11 + g.
 _LAMBDA, _K, _ALPHA, _BETA = 0.267, 0.041, 1.9, -30
+# A SCOP or CATH family, or a domain in one: the loaders' groups below the fold level.
+_IN_SUPERFAMILY = re.compile(r"([a-l](?:\.\d+){2}|\d+(?:\.\d+){3})\.\d+(?:\..+)?")
 
 
 def _search_space(lengths: np.ndarray, database: np.ndarray) -> np.ndarray:
@@ -66,7 +71,7 @@ def find_related(
     query_ids, ids = np.split(np.unique(both, return_inverse=True)[1], [len(queries)])
     blocks = []
     for rows in gen_batches(len(queries), 512):
-        scores = kernel.transform(queries[rows])
+        scores = np.asarray(kernel.transform(queries[rows]))
         hit = (scores > thresholds[rows, None]) | (query_ids[rows, None] == ids)
         blocks.append(sparse.csr_array(np.maximum(scores, 1) * hit))
     return sparse.vstack(blocks, format="csr")
@@ -75,7 +80,7 @@ def find_related(
 def drop_related(
     X: Proteins,
     test: Proteins,
-    level: str = "sequence",
+    level: str = "superfamily",
     *,
     groups: ArrayLike | None = None,
     evalue: float = 1e-4,
@@ -93,11 +98,12 @@ def drop_related(
         The outside training proteins.
     test : list of str or Protein
         The test proteins.
-    level : {"sequence", "superfamily"}, default="sequence"
-        Drop the proteins that a test protein hits, or their whole superfamilies too.
-        Only the second leaves the test's superfamilies unseen.
+    level : {"superfamily", "sequence"}, default="superfamily"
+        Drop the whole superfamilies of the proteins that a test protein hits or, as the
+        papers do, only those proteins. The second leaves most test superfamilies seen.
     groups : array-like of shape (n_proteins,), default=None
-        The superfamilies of X; by default ``Protein.superfamily``.
+        The superfamilies of X; by default ``Protein.superfamily``. A SCOP or CATH family
+        stands for its superfamily.
     evalue : float, default=1e-4
         A hit has an E-value below this.
     n_jobs : int, default=None
@@ -112,32 +118,37 @@ def drop_related(
     --------
     >>> from skfold.model_selection import drop_related
     >>> X, groups = ["WHCYWMFPHW", "AGSAGSAGSA", "KEKEKEKEKE"], ["s1", "s1", "s2"]
-    >>> drop_related(X, ["WHCYWMFPHY"])
-    array([1, 2])
-    >>> drop_related(X, ["WHCYWMFPHY"], "superfamily", groups=groups)
+    >>> drop_related(X, ["WHCYWMFPHY"], groups=groups)
     array([2])
+    >>> drop_related(X, ["WHCYWMFPHY"], level="sequence")
+    array([1, 2])
     """
-    check_choice("level", level, ("sequence", "superfamily"))
-    proteins = check_proteins(X)
-    units = np.arange(len(proteins))
-    if level == "superfamily":
-        units = require_groups(proteins, groups)
-    queries = check_proteins(test)
+    check_choice("level", level, ("superfamily", "sequence"))
+    proteins, queries = check_proteins(X), check_proteins(test)
+    named = find_groups(proteins, groups) if level == "superfamily" else np.arange(len(proteins))
+    if named is None:
+        raise ValueError(
+            "X has no superfamilies to drop: pass groups=, or set Protein.superfamily. "
+            "level='sequence' drops only the proteins that are hit, as the papers do."
+        )
     hits = find_related(proteins, queries, evalue=evalue, n_jobs=n_jobs)
-    dropped = set(units[hits.indices].tolist())
+    units = list(map(_superfamily, named.tolist()))
+    dropped = {units[i] for i in hits.indices}
     if level == "superfamily":
-        known = set(units.tolist())
-        dropped |= {query.superfamily for query in queries}
-        lost = [
-            query.id or position
-            for position, query in enumerate(queries)
-            if hits.indptr[position] == hits.indptr[position + 1] and query.superfamily not in known
-        ]
-        if lost:
+        own, has_hit = [_superfamily(query.superfamily) for query in queries], np.diff(hits.indptr)
+        dropped.update(own)
+        found = {*units, *compress(own, has_hit)} - {None}
+        rows = np.flatnonzero([name not in found for name in own] & (has_hit == 0)).tolist()
+        if rows:
             warnings.warn(
-                f"These test proteins found no relative, so their superfamilies may still "
-                f"be in X: {some(lost)}. find_related gives them all.",
+                f"These test proteins found no relative, so their superfamilies may still be "
+                f"in X: {some([queries[i].id or i for i in rows])}. find_related gives them all.",
                 UserWarning,
                 stacklevel=2,
             )
-    return np.flatnonzero([unit not in dropped for unit in units.tolist()])
+    return np.flatnonzero([unit not in dropped for unit in units])
+
+
+def _superfamily(group: Any) -> Any:
+    match = _IN_SUPERFAMILY.fullmatch(group) if isinstance(group, str) else None
+    return match[1] if match else group

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skfold.crossfit import check_score_columns
 from skfold.utils import check_number
 
 
@@ -65,6 +66,7 @@ class VolumeSampler(TransformerMixin, BaseEstimator):
             The fitted sampler.
         """
         check_number("n_samples", self.n_samples, 1, integer=True)
+        check_score_columns(X)
         rows = validate_data(self, X, dtype=float)
         rng = check_random_state(self.random_state)
         # Sorted by content, so that the draw does not depend on the order of the rows.
@@ -95,6 +97,11 @@ class VolumeSampler(TransformerMixin, BaseEstimator):
         if not self._is_square:
             raise ValueError("transform needs a fit on square scores; otherwise read indices_.")
         return validate_data(self, X, reset=False)[:, self.indices_]
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name each column after its template's number."""
+        check_is_fitted(self)
+        return np.array([f"template{i}" for i in self.indices_], dtype=object)
 
 
 def _draw_axes(log_values: np.ndarray, size: int, rng: np.random.RandomState) -> list[int]:

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import Tags, check_random_state, gen_batches
+from sklearn.preprocessing import normalize
+from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from skfold.crossfit import Training
@@ -16,7 +17,7 @@ from skfold.feature_extraction import VectorizerMixin
 from skfold.neural._dense import dense_forward
 from skfold.neural._networks import Network, PooledNetwork
 from skfold.protein import Protein, Proteins, check_proteins, training_digests
-from skfold.utils import Storable, check_device, check_number, check_shape, require_extra, unit_rows
+from skfold.utils import Storable, check_device, check_number, check_shape, require_extra
 
 # Cosines times this are the logits.
 _SCALE = 16.0
@@ -76,6 +77,7 @@ class FoldEncoder(Storable, VectorizerMixin):
     """
 
     __metadata_request__fit = {"groups": True}
+    uses_labels = True
     _stored = ("network_", "weights_", "classes_", "prototypes_", "training_digests_")
 
     def __init__(
@@ -181,7 +183,7 @@ class FoldEncoder(Storable, VectorizerMixin):
         if not isinstance(self.network_, PooledNetwork):
             raise ValueError(f"{self.network_!r} reads no pooled rows.")
         check_shape("rows", rows, None, self.network_.n_inputs_)
-        return unit_rows(dense_forward(np.asarray(rows, np.float32), self.weights_))
+        return normalize(dense_forward(np.asarray(rows, np.float32), self.weights_))
 
     def _train(
         self,
@@ -218,7 +220,7 @@ class FoldEncoder(Storable, VectorizerMixin):
             parameters = [prototypes, *(p for p in module.parameters() if p.requires_grad)]
             minimize(loss, parameters, n_steps, network.learning_rate, self.verbose)
         self.weights_ = [tensor.cpu().numpy() for tensor in module.state_dict().values()]
-        self.prototypes_ = unit_rows(prototypes.detach().cpu().numpy())
+        self.prototypes_ = normalize(prototypes.detach().cpu().numpy())
 
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
         batches = (self.network_.views(proteins[b]) for b in gen_batches(len(proteins), 128))
@@ -232,12 +234,7 @@ class FoldEncoder(Storable, VectorizerMixin):
                 outputs = module(torch.from_numpy(np.concatenate(views)).to(self.device).float())
             starts = np.cumsum([0, *map(len, views[:-1])])
             blocks.append(np.add.reduceat(outputs.cpu().numpy(), starts))
-        return unit_rows(np.concatenate(blocks))
+        return normalize(np.concatenate(blocks))
 
     def _names(self) -> list[str]:
         return [f"encoder{i}" for i in range(self.prototypes_.shape[1])]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

@@ -13,10 +13,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import BaseEstimator, clone
 from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
 
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.protein import Protein, contact_map, frequencies, log_odds, shrink
-from skfold.utils import Storable, check_choice, check_number, unit_rows
+from skfold.utils import Storable, check_choice, check_number
 
 MAP_SIZE = 128
 PROFILE_WINDOW = 320
@@ -209,7 +210,7 @@ class MotifNetwork(_EitherSource):
         is_map = self.source == "contacts"
         motifs = _contact_motifs() if is_map else _profile_motifs(proteins, seed)
         flat = motifs.reshape(len(motifs), -1)
-        self.motifs_ = unit_rows(flat).reshape(motifs.shape).astype(np.float32)
+        self.motifs_ = normalize(flat).reshape(motifs.shape).astype(np.float32)
 
     def build(self, n_components: int) -> Any:
         """Return the torch module."""

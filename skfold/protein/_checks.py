@@ -64,7 +64,7 @@ def is_matrix(X: Any) -> bool:
         return bool(X) and np.ndim(X[0]) == 1 and isinstance(X[0][0], Real)
     if hasattr(X, "columns"):
         X = np.asarray(X)
-    return len(getattr(X, "shape", ())) == 2 and X.dtype.kind in "biuf"
+    return len(getattr(X, "shape", ())) >= 2 and X.dtype.kind in "biuf"
 
 
 def name_of(protein: Protein) -> str:

@@ -1,34 +1,21 @@
-"""The frame of every ranker: lists in, one ranking out, and a classifier on top."""
+"""The frame of skfold's rankers: lists in, one ranking out."""
 
 from __future__ import annotations
 
-import warnings
-from abc import ABCMeta, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Bunch, Tags, check_array
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Bunch, Tags
 
-from skfold.base import ProteinEstimator
-from skfold.crossfit import Training, check_input
-from skfold.protein import Proteins, is_matrix
-from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list, unwrap
+from skfold.base import BaseRanker
+from skfold.crossfit import Training, check_score_columns
+from skfold.protein import Proteins
+from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list
 from skfold.ranking._shortlist import Candidates, Shortlist, Source, gather
-from skfold.utils import (
-    best_by_class,
-    check_indices,
-    check_n_jobs,
-    check_number,
-    map_chunks,
-    min_max,
-    n_rows,
-)
+from skfold.utils import check_n_jobs, check_number, map_chunks
 
 # Held-out shortlists of some training rows, as (scores, templates).
 Examples = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -36,69 +23,11 @@ Examples = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 HeldOutFusion = Callable[[Shortlist, np.ndarray], np.ndarray]
 
 
-class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
-    """A classifier that gives a query the label of its best template."""
-
-    __metadata_request__fit = {"groups": True}
+class ListRanker(BaseRanker):
+    """A ranker that fuses its lists' scores of the candidates that the first one picks."""
 
     n_candidates: int | None = None
-    n_jobs: int | None = None
     _takes_pair_features = False
-
-    def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Keep the templates, and learn whatever the ranker learns.
-
-        Parameters
-        ----------
-        X : list of str or Protein, or array-like of shape (n, n_lists * n)
-            The templates or, for ``"precomputed"``, their scores against each other.
-        y : array-like of shape (n,)
-            Their labels.
-        groups : array-like of shape (n,), default=None
-            The level below the labels; by default ``Protein.superfamily``. Training
-            never pairs two proteins of one group.
-
-        Returns
-        -------
-        self
-            The fitted ranker.
-        """
-        self._fit_nested(Training(X, y, groups))
-        return self
-
-    def template_scores(self, X: Proteins) -> np.ndarray:
-        """Score queries against every template; larger means closer.
-
-        Parameters
-        ----------
-        X : list of str or Protein, or array-like of precomputed scores
-            The queries.
-
-        Returns
-        -------
-        ndarray of shape (n_queries, n_templates)
-            The scores.
-        """
-        return self._map(self._score, self._check_queries(X))
-
-    def score_candidates(self, X: Proteins, indices: ArrayLike) -> np.ndarray:
-        """Rank only a shortlist for each query, as if there were no other templates.
-
-        Parameters
-        ----------
-        X : list of str or Protein, or array-like of precomputed scores
-            The queries.
-        indices : array-like of shape (n_queries, n_candidates)
-            The numbers of the templates to score.
-
-        Returns
-        -------
-        ndarray of shape (n_queries, n_candidates)
-            The scores.
-        """
-        X = self._check_queries(X)
-        indices = check_indices(indices, n_rows(X), len(self.template_labels_))
-        return self._map(self._score, X, indices)
 
     def shortlist(self, X: Proteins) -> Candidates:
         """Return only the candidates of each query, and their scores.
@@ -120,47 +49,12 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         chunks = self._in_chunks(self._candidates, self._check_queries(X))
         return Candidates(*(np.concatenate(part, axis=-2) for part in zip(*chunks, strict=True)))
 
-    def decision_function(self, X: Proteins) -> np.ndarray:
-        """Return the score of each class's best template.
-
-        Parameters
-        ----------
-        X : list of str or Protein, or array-like of precomputed scores
-            The queries.
-
-        Returns
-        -------
-        ndarray of shape (n_queries, n_classes) or (n_queries,)
-            With two classes, the second's score less the first's.
-        """
-        scores = self._all_class_scores(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: Proteins) -> np.ndarray:
-        """Return the label of each query's best template.
-
-        Parameters
-        ----------
-        X : list of str or Protein, or array-like of precomputed scores
-            The queries.
-
-        Returns
-        -------
-        ndarray of shape (n_queries,)
-            The labels. A tie goes to the first of ``classes_``.
-        """
-        best = self._all_class_scores(X).argmax(axis=1)
-        return self.classes_[best]
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         if self._is_precomputed():
             tags.input_tags.pairwise = tags.input_tags.two_d_array = True
             tags.input_tags.one_d_array = tags.input_tags.string = False
         return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_is_fitted", False)
 
     @abstractmethod
     def _named_lists(self) -> list[tuple[str, Any]] | str:
@@ -192,37 +86,30 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             for value in self.get_params(deep=False).values()
         )
 
-    def _fit_nested(self, training: Training) -> HeldOut:
+    def _fit(self, training: Training) -> HeldOut:
         """Fit, and return the held-out scores that an outer ranker may learn from."""
-        self._is_fitted = False
-        if training.y.dtype.kind == "f" and type_of_target(training.y) == "continuous":
-            raise ValueError("y must hold class labels, not continuous values.")
         lists = self._named_lists()
         if isinstance(lists, str):
             lists = self._split_precomputed(training)
         for name, estimator in lists:
             check_list(name, estimator)
         self._check_params(training, len(lists))
-        self._keep_templates(training.y.copy(), training.keys)
         fits = {name: fit_list(name, estimator, training) for name, estimator in lists}
         self.named_lists_ = Bunch(**{name: fit[0] for name, fit in fits.items()})
 
         def held_out_shortlist(rows: np.ndarray, offered: np.ndarray | None) -> Shortlist:
-            sources = [partial(held_out, rows) for _, held_out in fits.values()]
-            return self._gather(sources, offered)
+            return self._gather([partial(held, rows) for _, held in fits.values()], offered)
 
         def examples(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             def chunk(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 shortlist = held_out_shortlist(rows, None)
-                return shortlist.scores, shortlist.templates.copy()
+                return shortlist.scores, shortlist.templates
 
             chunks = map_chunks(chunk, [rows], self.n_jobs, require="sharedmem")
-            scores = np.concatenate([scores for scores, _ in chunks], axis=1)
-            self._warn_of_flat_lists(scores)
-            return scores, np.concatenate([templates for _, templates in chunks])
+            scores, templates = zip(*chunks, strict=True)
+            return np.hstack(scores), np.vstack(templates)
 
         stand_in = self._learn(training, examples)
-        self._is_fitted = True
 
         def held_out(rows: np.ndarray, offered: np.ndarray | None) -> np.ndarray:
             shortlist = held_out_shortlist(rows, offered)
@@ -230,29 +117,6 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             return shortlist.expand(fused)
 
         return held_out
-
-    def _keep_templates(self, labels: np.ndarray, keys: np.ndarray) -> None:
-        self.template_labels_, self.template_keys_ = labels, keys
-        self.classes_, self._labels = np.unique(labels, return_inverse=True)
-        self.training_digests_ = np.unique(keys)
-
-    def _feature_names(self) -> list[str]:
-        names = []
-        for name, fitted in self.named_lists_.items():
-            features = getattr(unwrap(fitted, None)[0], "pair_feature_names_", None)
-            names += [name] if features is None else [f"{name}__{f}" for f in features]
-        return names
-
-    def _warn_of_flat_lists(self, scores: np.ndarray) -> None:
-        for name, rows in zip(self._feature_names(), scores, strict=True):
-            if "__" not in name and not (min_max(rows) > 0).any():
-                warnings.warn(
-                    f"{name!r} scores all pairs of training proteins alike, so nothing is "
-                    "learned of it. A table of hits must also hold the templates' hits "
-                    "among themselves; otherwise fuse it with given weights.",
-                    UserWarning,
-                    stacklevel=2,
-                )
 
     def _split_precomputed(self, training: Training) -> list[tuple[str, Any]]:
         X, n = training.X, len(training.y)
@@ -264,15 +128,20 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
         self.n_features_in_ = X.shape[1]
         return [(f"list{i}", ScoreBlock(i * n, i * n + n)) for i in range(X.shape[1] // n)]
 
+    def _check_templates(self, X: Any) -> Any:
+        if self._is_precomputed():
+            check_score_columns(X)
+        return super()._check_templates(X)
+
     def _check_queries(self, X: Any) -> Any:
-        check_is_fitted(self)
-        if not self._is_precomputed():
-            return check_input(X)
-        if not is_matrix(X) or np.shape(X)[1] != self.n_features_in_:
+        X = super()._check_queries(X)
+        if self._is_precomputed() and (
+            not isinstance(X, np.ndarray) or X.shape[1] != self.n_features_in_
+        ):
             raise ValueError(
                 f"With 'precomputed', X must have {self.n_features_in_} columns of scores."
             )
-        return check_array(X, input_name="X")
+        return X
 
     def _gather(self, sources: list[Any], offered: np.ndarray | None) -> Shortlist:
         shortlist = gather(sources, offered, self.n_candidates, self.template_keys_)
@@ -280,38 +149,22 @@ class BaseRanker(ClassifierMixin, ProteinEstimator, metaclass=ABCMeta):
             raise ValueError("Only LambdaMARTRanker takes lists of pair features.")
         return shortlist
 
-    def _map(self, function: Callable[..., np.ndarray], *columns: Any) -> np.ndarray:
-        return np.vstack(self._in_chunks(function, *columns))
-
-    def _in_chunks(self, function: Callable[..., Any], *columns: Any) -> list[Any]:
-        return map_chunks(function, columns, self.n_jobs)
-
     def _sources(self, X: Any) -> list[Source]:
         return [
             partial(score_list, name, estimator, len(self._labels), X)
             for name, estimator in self.named_lists_.items()
         ]
 
-    def _shortlist(self, X: Any, offered: np.ndarray | None = None) -> Shortlist:
-        return self._gather(self._sources(X), offered)
-
     def _candidates(self, X: Any) -> Candidates:
-        shortlist = self._shortlist(X)
+        shortlist = self._gather(self._sources(X), None)
         return Candidates(shortlist.templates, shortlist.scores, self._fuse(shortlist))
 
-    def _score(self, X: Any, offered: np.ndarray | None = None) -> np.ndarray:
-        shortlist = self._shortlist(X, offered)
+    def _score(self, X: Any, indices: np.ndarray | None) -> np.ndarray:
+        shortlist = self._gather(self._sources(X), indices)
         return shortlist.expand(self._fuse(shortlist))
 
-    def _class_scores(self, X: Any) -> np.ndarray:
-        return best_by_class(self._score(X), self._labels, len(self.classes_))
 
-    def _all_class_scores(self, X: Any) -> np.ndarray:
-        X = self._check_queries(X)
-        return self._map(self._class_scores, X)
-
-
-class MultiListRanker(BaseRanker):
+class MultiListRanker(ListRanker):
     """A ranker over named lists, whose parameters are set as ``name__parameter``."""
 
     _lists_parameter = "rankers"

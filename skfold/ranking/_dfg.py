@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,25 @@ from skfold.ranking._weighted import WeightedReranker
 from skfold.utils import check_choice, check_number
 
 _OFFSET = 20.0
+
+
+class FusionGraph(NamedTuple):
+    """How one query's z-scores become a graph, and the graph a ranking."""
+
+    weights: np.ndarray
+    closure: str
+    edges: str
+
+    def build(self, lists: np.ndarray) -> np.ndarray:
+        """Return the weights of the edges."""
+        return fusion_graph(_common_scale(lists), **self._asdict())
+
+    def rank(self, lists: np.ndarray, **link: Any) -> np.ndarray:
+        """Return the fused scores. Pairs that training may not look at stay NaN."""
+        fused, allowed = np.full(lists.shape[1], np.nan), ~np.isnan(lists[0])
+        if allowed.any():
+            fused[allowed] = dfg_scores(_common_scale(lists[:, allowed]), **self._asdict(), **link)
+        return fused
 
 
 def _common_scale(scores: np.ndarray) -> np.ndarray:
@@ -41,21 +61,21 @@ class DFGPageRankReranker(WeightedReranker):
         Which templates are linked; see ``skfold.graph.fusion_graph``.
     weights : "learned", array-like of shape (n_lists,) or None, default="learned"
         The weight of each list. They are learned from the lists' scores for training
-        proteins whose superfamily is held out, so that a weak list does no harm. None
-        gives equal weights.
+        proteins whose superfamily is held out, so that a weak list does no harm. One
+        with no hits among them keeps an equal share. None gives equal weights.
     prior : dict, default=None
         Weights by list name, toward which learned ones are pulled: firmly with a hundred
         training proteins, and less with more. A list that it lacks gets a weight only if it
         helps more than luck would. Precomputed lists are named ``"list0"`` and so on.
     temperature : float, "learned" or None, default=None
-        Pool each label's candidates by log-sum-exp at this temperature, in standard
-        deviations, so that several fair hits can beat one good one. The n candidates of
-        one group count as the square root of n. None leaves each template to itself.
+        Add up the votes of each label's candidates, so that several fair hits can beat one
+        good one. A score of z standard deviations votes ``exp(z / temperature)``, and n
+        candidates of one group count as the root of n. None leaves each template to itself.
     ridge : bool or "auto", default=False
         Also lift each label by kernel ridge regression, which discounts templates that
-        resemble each other or everything. ``fit`` then scores all pairs of templates, of
-        which there may be 5,000. ``"auto"`` does so for up to 500. Where it is used, it
-        takes the place of a learned temperature. Lists that may learn from ``y`` stay out.
+        resemble each other or everything, in place of a learned temperature. ``fit`` then
+        scores all pairs of templates, of which there may be 5,000. ``"auto"`` does so in full
+        up to 200 and fades out by 800. Lists that may learn from ``y`` stay out of it.
     n_candidates : int or None, default=200
         How many templates the graph holds, at most 5,000. The rest follow in the first
         list's order.
@@ -82,6 +102,8 @@ class DFGPageRankReranker(WeightedReranker):
         The temperature.
     ridge_ : bool
         Whether ridge regression is used.
+    ridge_share_ : float
+        How far, from 0 to 1.
 
     Examples
     --------
@@ -137,9 +159,8 @@ class DFGPageRankReranker(WeightedReranker):
         list of ndarray of shape (n_candidates, n_candidates)
             See ``skfold.graph.fusion_graph``.
         """
-        options: dict[str, Any] = {"weights": self.weights_, "edges": self.edges}
-        queries = self._standardized(candidates).swapaxes(0, 1)
-        return [fusion_graph(_common_scale(lists), self.closure, **options) for lists in queries]
+        graph = FusionGraph(self.weights_, self.closure, self.edges)
+        return list(map(graph.build, self._standardized(candidates).swapaxes(0, 1)))
 
     def _check_params(self, training: Training, n_lists: int) -> None:
         super()._check_params(training, n_lists)
@@ -149,10 +170,6 @@ class DFGPageRankReranker(WeightedReranker):
         self._check_size(training, MAX_NODES)
 
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
-        options = {name: getattr(self, name) for name in (*CHOICES, "max_iter")}
-        fused = np.full(shortlist.templates.shape, np.nan)
-        for lists, out in zip(self._standardized(shortlist).swapaxes(0, 1), fused, strict=True):
-            if (allowed := ~np.isnan(lists[0])).any():
-                scaled = _common_scale(lists[:, allowed])
-                out[allowed] = dfg_scores(scaled, weights=self.weights_, **options)
-        return fused
+        graph = FusionGraph(self.weights_, self.closure, self.edges)
+        rank = partial(graph.rank, start=self.start, link=self.link, max_iter=self.max_iter)
+        return np.array(list(map(rank, self._standardized(shortlist).swapaxes(0, 1))))

@@ -37,14 +37,14 @@ class FusionReranker(WeightedReranker):
         training proteins, and less with more. A list that it lacks gets a weight only if it
         helps more than luck would. Precomputed lists are named ``"list0"`` and so on.
     temperature : float, "learned" or None, default=None
-        Pool each label's candidates by log-sum-exp at this temperature, in standard
-        deviations, so that several fair hits can beat one good one. The n candidates of
-        one group count as the square root of n. None leaves each template to itself.
+        Add up the votes of each label's candidates, so that several fair hits can beat one
+        good one. A score of z standard deviations votes ``exp(z / temperature)``, and n
+        candidates of one group count as the root of n. None leaves each template to itself.
     ridge : bool or "auto", default=False
         Also lift each label by kernel ridge regression, which discounts templates that
-        resemble each other or everything. ``fit`` then scores all pairs of templates, of
-        which there may be 5,000. ``"auto"`` does so for up to 500. Where it is used, it
-        takes the place of a learned temperature. Lists that may learn from ``y`` stay out.
+        resemble each other or everything, in place of a learned temperature. ``fit`` then
+        scores all pairs of templates, of which there may be 5,000. ``"auto"`` does so in full
+        up to 200 and fades out by 800. Lists that may learn from ``y`` stay out of it.
     n_candidates : int or None, default=200
         How many templates the other lists score. The rest follow in the first's order.
     n_jobs : int, default=None
@@ -62,6 +62,8 @@ class FusionReranker(WeightedReranker):
         The temperature.
     ridge_ : bool
         Whether ridge regression is used.
+    ridge_share_ : float
+        How far, from 0 to 1.
 
     Examples
     --------
@@ -70,8 +72,8 @@ class FusionReranker(WeightedReranker):
     >>> from skfold.similarity import AlignmentKernel, VectorSimilarity
     >>> data = make_folds(random_state=0)
     >>> fusion = FusionReranker([("top", VectorSimilarity()), ("sw", AlignmentKernel())])
-    >>> fusion.fit(data.data[::2], data.target[::2]).score(data.data, data.target)
-    1.0
+    >>> fusion.fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
 
     def __init__(

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
-from skfold.crossfit import Training
+from skfold.crossfit import CrossFitter, Training
 from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
+from skfold.ranking._lists import unwrap
 from skfold.ranking._shortlist import Shortlist
-from skfold.utils import check_choice, check_number, min_max
+from skfold.ranking._weights import untried
+from skfold.utils import check_choice, check_number, min_max, standardize
 
 _MAX_ROWS = 10_000  # LightGBM's limit for one query
 MIN_QUERIES = 4
@@ -27,7 +28,8 @@ class LambdaMARTRanker(MultiListRanker):
 
     Each template is a training query against the others, with its own group left out,
     as at test time. The target is NDCG@10, and each query's features are scaled to
-    [0, 1], as in Fold-LTR-TCP.
+    [0, 1], as in Fold-LTR-TCP. A list that has no hits among the templates teaches the trees
+    nothing, so it keeps an equal share beside them.
 
     Parameters
     ----------
@@ -134,21 +136,25 @@ class LambdaMARTRanker(MultiListRanker):
         gains = booster.feature_importance("gain")
         self.feature_importances_ = gains / gains.sum()
         self.feature_names_ = np.array(self._feature_names(), dtype=object)
+        is_list = np.isin(self.feature_names_, list(self.named_lists_))
+        self._untried_shares = untried(scores) * is_list / len(self.named_lists_)
 
-        @cache
-        def booster_without(part: int) -> Any:
-            seen = training.parts != part
-            mask = allowed & seen[templates] & seen[rows, None]
-            return self._train(features, relevant, mask, seed)
+        fitter = CrossFitter(
+            training,
+            lambda seen: self._train(
+                features, relevant, allowed & seen[templates] & seen[rows, None], seed
+            ),
+        )
+        return lambda shortlist, rows: fitter.predict(
+            rows, lambda booster, places: self._predict(booster, shortlist.scores[:, places])
+        )
 
-        def stand_in(shortlist: Shortlist, rows: np.ndarray) -> np.ndarray:
-            fused = np.empty(shortlist.templates.shape)
-            for part in np.unique(training.parts[rows]):
-                mine = training.parts[rows] == part
-                fused[mine] = _predict(booster_without(part), shortlist.scores[:, mine])
-            return fused
-
-        return stand_in
+    def _feature_names(self) -> list[str]:
+        names = []
+        for name, fitted in self.named_lists_.items():
+            features = getattr(unwrap(fitted, None)[0], "pair_feature_names_", None)
+            names += [name] if features is None else [f"{name}__{f}" for f in features]
+        return names
 
     def _train(
         self, features: np.ndarray, relevant: np.ndarray, allowed: np.ndarray, seed: int
@@ -187,20 +193,22 @@ class LambdaMARTRanker(MultiListRanker):
         return lightgbm.train(params, data, self.n_estimators)
 
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
-        return _predict(self.booster_, shortlist.scores)
+        return self._predict(self.booster_, shortlist.scores)
+
+    def _predict(self, booster: Any, scores: np.ndarray) -> np.ndarray:
+        features, fused = _features(scores), np.zeros(scores.shape[1:])
+        if booster is not None:
+            table = features.reshape(-1, len(scores))
+            fused += booster.predict(table, num_threads=1).reshape(fused.shape)
+        # Trees give many templates the same score: the first list decides among them.
+        fused += 1e-6 * features[:, :, 0].astype(float)
+        if (shares := self._untried_shares).any():
+            fused = (1 - shares.sum()) * standardize(fused)
+            fused += np.tensordot(shares, standardize(scores), 1)
+        return fused
 
 
 def _features(scores: np.ndarray) -> np.ndarray:
     """Return ``(n_queries, n_candidates, n_features)``, scaled for each query."""
     # On a grid, so that rounding noise in a score cannot move it across a split.
     return np.moveaxis(min_max(scores).round(5).astype(np.float32), 0, 2)
-
-
-def _predict(booster: Any, scores: np.ndarray) -> np.ndarray:
-    features = _features(scores)
-    fused = np.zeros(scores.shape[1:])
-    if booster is not None:
-        table = features.reshape(-1, len(scores))
-        fused += booster.predict(table, num_threads=1).reshape(fused.shape)
-    # Trees give many templates the same score: the first list decides among them.
-    return fused + 1e-6 * features[:, :, 0].astype(float)

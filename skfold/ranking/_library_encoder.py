@@ -7,26 +7,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.utils import Tags
+from sklearn.preprocessing import normalize
 
-from skfold.crossfit import Training, fit_with_groups
+from skfold.crossfit import CrossFitter, Training, fit_with_groups
 from skfold.feature_extraction import VectorizerMixin
 from skfold.neural import FoldEncoder
 from skfold.protein import Protein, Proteins, check_proteins, training_digests
 from skfold.ranking._embedding import make_embedding_reranker
 from skfold.ranking._fusion import FusionReranker
 from skfold.similarity import FoldProjectionScorer
-from skfold.utils import check_n_jobs, check_number, map_chunks, unit_rows
-
-# Only so many folds set the scale: a ranker with a shortlist has not scored the rest.
-_N_LEADING = 100
+from skfold.utils import check_n_jobs, check_number, map_chunks, top_spread
 
 
 class LibraryEncoder(VectorizerMixin):
     """Describe a protein by the folds that it finds in a library of other proteins.
 
     Two proteins too remote to find each other often find the same folds. The vector has unit
-    length, and holds for each fold the exponential of its score, less the median fold's and
+    length, and holds for each fold its vote, less the median fold's and
     at least zero. Fit it once on thousands of outside proteins and freeze it; their labels
     need not be the ones that it later helps to predict. It keeps the library, some 70 kB a
     protein.
@@ -39,8 +36,8 @@ class LibraryEncoder(VectorizerMixin):
         ``FoldProjectionScorer`` and by a ``FoldEncoder``. That needs residue embeddings
         and the ``esm`` extra.
     temperature : float, default=0.6
-        The unit of the scores, in standard deviations of a protein's 100 best. If each
-        protein is its own class, 2 is better.
+        A fold whose score is z standard deviations, of a protein's 100 best, has a vote of
+        ``exp(z / temperature)``. If each protein is its own class, 2 is better.
     n_jobs : int, default=None
         The number of threads for searching.
 
@@ -58,13 +55,14 @@ class LibraryEncoder(VectorizerMixin):
     >>> from skfold.datasets import make_folds
     >>> from skfold.ranking import LibraryEncoder, TemplateRanker
     >>> data = make_folds(random_state=0)
-    >>> encoder = LibraryEncoder(TemplateRanker()).fit(data.data[1:], data.target[1:])
-    >>> encoder.get_feature_names_out()[encoder.transform(data.data[:1]).argmax()]
-    'f0'
+    >>> encoder = LibraryEncoder(TemplateRanker()).fit(data.data[:-3], data.target[:-3])
+    >>> encoder.get_feature_names_out()[encoder.transform(data.data[-1:]).argmax()]
+    'f3'
     """
 
     __metadata_request__fit = {"groups": True}
     __metadata_request__fit_transform = {"groups": True}
+    uses_labels = True
 
     def __init__(
         self, ranker: Any = None, temperature: float = 0.6, *, n_jobs: int | None = None
@@ -126,14 +124,17 @@ class LibraryEncoder(VectorizerMixin):
         """
         library = Training(check_proteins(X), y, groups)
         self.fit(library.X, library.y)
-        vectors = np.zeros((len(library.y), len(self.classes_)))
-        for part in np.unique(library.parts):
-            held = np.flatnonzero(library.parts == part)
-            rest = library.without(part)
-            copy = clone(self).fit(rest.X, rest.y)
-            columns = np.searchsorted(self.classes_, copy.classes_)
-            vectors[np.ix_(held, columns)] = copy.transform(library.rows(held))
-        return vectors
+
+        def fit(seen: np.ndarray) -> LibraryEncoder:
+            rest = library.subset(seen)
+            return clone(self).fit(rest.X, rest.y)
+
+        def encode(copy: LibraryEncoder, proteins: list[Protein]) -> np.ndarray:
+            vectors = np.zeros((len(proteins), len(self.classes_)))
+            vectors[:, np.searchsorted(self.classes_, copy.classes_)] = copy._transform(proteins)
+            return vectors
+
+        return CrossFitter(library, fit).transform(encode)
 
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
         return np.vstack(map_chunks(self._encode, [proteins], self.n_jobs))
@@ -142,19 +143,13 @@ class LibraryEncoder(VectorizerMixin):
         scores = self.ranker_.decision_function(proteins)
         if scores.ndim == 1:
             scores = np.column_stack([-scores, scores])
-        spread = np.sort(scores, axis=1)[:, -_N_LEADING:].std(axis=1, keepdims=True)
-        unit = self.temperature * np.where(spread > 0, spread, np.inf)
+        unit = self.temperature * top_spread(scores, 100)
         shares = np.exp((scores - scores.max(axis=1, keepdims=True)) / unit)
         # The many folds that were not found would add up to a likeness of their own.
-        return unit_rows(np.maximum(shares - np.median(shares, axis=1, keepdims=True), 0))
+        return normalize(np.maximum(shares - np.median(shares, axis=1, keepdims=True), 0))
 
     def _names(self) -> list[str]:
         return [str(label) for label in self.classes_]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _make_ranker() -> FusionReranker:

@@ -7,9 +7,8 @@ from those of its lists, so nesting rankers never multiplies the cross-fitting.
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from skfold.crossfit import Training, fit_with_groups, learns_from_labels
+from skfold.crossfit import CrossFitter, Training, fit_with_groups, learns_from_labels
 from skfold.utils import n_rows
 
 # (training rows, a row of templates for each or None for all) -> scores
@@ -81,6 +80,8 @@ def score_list(
         scores = estimator.template_scores(X)
     else:
         scores = estimator.transform(X)
+    if hasattr(scores, "columns"):
+        scores = np.asarray(scores)
     if hasattr(estimator, "pair_feature_names_"):
         # Blocks side by side become a third axis.
         scores = np.reshape(scores, (expected[0], -1, expected[1])).swapaxes(1, 2)
@@ -104,8 +105,8 @@ def _take(scores: np.ndarray, templates: np.ndarray) -> np.ndarray:
 def fit_list(name: str, estimator: Any, training: Training) -> tuple[Any, HeldOut]:
     """Fit a copy of a list, and return it with its held-out scores."""
     fitted = clone(estimator)
-    if hasattr(fitted, "_fit_nested"):
-        return fitted, fitted._fit_nested(training)
+    if hasattr(fitted, "_fuse"):
+        return fitted, fitted._fit_checked(training)
     if isinstance(fitted, Pipeline):
         *front, (last_name, last) = fitted.steps
         steps = [(n, step) for n, step in front if step not in (None, "passthrough")]
@@ -132,38 +133,30 @@ def fit_list(name: str, estimator: Any, training: Training) -> tuple[Any, HeldOu
 
 def _cross_fit(name: str, estimator: Any, training: Training) -> HeldOut:
     """Score each part by a copy fitted on the other parts, when first asked for."""
-    lock = threading.Lock()
 
-    @cache
-    def copy_without(part: int) -> Any:
-        rest = training.without(part)
+    def fit(seen: np.ndarray) -> tuple[Any, np.ndarray]:
         try:
-            return fit_list(name, estimator, rest)[0]
+            return fit_list(name, estimator, training.subset(seen))[0], seen
         except ValueError as error:
             raise ValueError(
                 f"{name!r} is also fitted without a third of the groups, to learn its worth, "
-                f"and the {len(rest.y)} proteins left are too few: {error} Add groups, or "
+                f"and the {seen.sum()} proteins left are too few: {error} Add groups, or "
                 "train it on other data and freeze it."
             ) from error
 
     def without_own_part(rows: np.ndarray, templates: np.ndarray | None) -> np.ndarray:
-        parts = training.parts
-        if templates is None:
-            templates = np.broadcast_to(np.arange(len(parts)), (len(rows), len(parts)))
-        blocks = []
-        for part in np.unique(parts[rows]):
-            with lock:
-                copy = copy_without(part)
-            mine, seen = parts[rows] == part, parts != part
+        def score(model: tuple[Any, np.ndarray], places: np.ndarray) -> np.ndarray:
+            copy, seen = model
+            wanted = np.arange(len(seen))[None] if templates is None else templates[places]
             # The copy numbers only the templates that it has.
-            numbers = np.maximum(np.cumsum(seen) - 1, 0)[templates[mine]]
-            queries = training.rows(rows[mine])
-            if templates.shape[1] >= seen.sum():
-                block = _take(score_list(name, copy, seen.sum(), queries, None), numbers)
-            else:
-                block = score_list(name, copy, seen.sum(), queries, numbers).copy()
-            block[~seen[templates[mine]]] = np.nan
-            blocks.append(block)
-        return training.unsort(blocks, rows)
+            numbers = np.maximum(np.cumsum(seen) - 1, 0)[wanted]
+            source = partial(score_list, name, copy, seen.sum(), training.rows(rows[places]))
+            is_short = wanted.shape[1] < seen.sum()
+            block = source(numbers).copy() if is_short else _take(source(None), numbers)
+            block[~np.broadcast_to(seen[wanted], block.shape[:2])] = np.nan
+            return block
 
+        return fitter.predict(rows, score)
+
+    fitter = CrossFitter(training, fit)
     return without_own_part

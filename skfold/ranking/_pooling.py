@@ -1,6 +1,11 @@
-"""Pooling a label's templates by log-sum-exp."""
+"""Pooling a label's templates.
+
+A temperature T has one meaning: a score of z standard deviations casts a vote of exp(z / T).
+"""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +19,7 @@ def group_discounts(groups: np.ndarray, allowed: np.ndarray) -> np.ndarray:
 
 
 def pool(
-    scores: np.ndarray, labels: np.ndarray, temperature: float, discounts: np.ndarray | float = 0.0
+    scores: np.ndarray, labels: np.ndarray, temperature: float, discounts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each label's best score and its log-sum-exp, and each candidate's share of it."""
     best = best_by_class(scores, labels, labels.max() + 1)
@@ -24,11 +29,18 @@ def pool(
     return (best, best + temperature * np.log(totals).reshape(best.shape), terms / totals[cells])
 
 
-def lift(
-    scores: np.ndarray, labels: np.ndarray, temperature: float, discounts: np.ndarray | float = 0.0
-) -> np.ndarray:
-    """Return what raises each label's best template to the label's pooled score."""
-    best, pooled = (
-        np.take_along_axis(a, labels, 1) for a in pool(scores, labels, temperature, discounts)[:2]
-    )
-    return np.subtract(pooled, best, out=np.zeros(best.shape), where=best > -np.inf)
+class Pooling(NamedTuple):
+    """Adds up the votes of each label's templates."""
+
+    temperature: float
+    labels: np.ndarray  # (n_templates,), as numbers
+    groups: np.ndarray | None = None  # likewise; without them, each template counts in full
+
+    def lift(self, scores: np.ndarray, templates: np.ndarray) -> np.ndarray:
+        """Return what raises each label's best candidate to the label's pooled z-score."""
+        labels, discounts = self.labels[templates], np.zeros(1)
+        if self.groups is not None:
+            discounts = group_discounts(self.groups[templates], ~np.isnan(scores))
+        by_label = pool(scores, labels, self.temperature, discounts)[:2]
+        best, pooled = (np.take_along_axis(values, labels, 1) for values in by_label)
+        return np.subtract(pooled, best, out=np.zeros(best.shape), where=best > -np.inf)

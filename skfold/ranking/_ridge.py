@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.linalg import eigh, solve
 
-from skfold.utils import standardize
+from skfold.utils import check_choice, standardize
 
 # The penalty, as a share of the kernel's mean diagonal.
 _PENALTY = 0.3
@@ -13,6 +13,21 @@ _PENALTY = 0.3
 _WEIGHT = 0.5
 # A constant this large in the kernel makes the shares sum to zero, so size alone earns none.
 _INTERCEPT = 100
+# Numbers of templates. The regression costs their square, so "auto" hands over between two.
+_HAND_OVER, _MAX_TEMPLATES = (200, 800), 5_000
+
+
+def ridge_share(ridge: bool | str, n_templates: int) -> float:
+    """Return how far a reranker's ``ridge`` relies on the regression, from 0 to 1."""
+    check_choice("ridge", ridge, (True, False, "auto"))
+    if isinstance(ridge, str):
+        return float(np.interp(np.log(n_templates), np.log(_HAND_OVER), [1, 0]))
+    if ridge and n_templates > _MAX_TEMPLATES:
+        raise ValueError(
+            f"ridge=True scores all pairs of templates, and {n_templates:,} is "
+            f"over the limit of {_MAX_TEMPLATES:,}."
+        )
+    return float(ridge)
 
 
 class TemplateRidge:

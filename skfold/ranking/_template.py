@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from skfold.crossfit import Training
-from skfold.ranking._base import BaseRanker
-from skfold.ranking._pooling import lift
+from skfold.ranking._base import ListRanker
+from skfold.ranking._pooling import Pooling
 from skfold.ranking._shortlist import Shortlist
 from skfold.similarity import AlignmentKernel
 from skfold.utils import check_number, standardize
 
 
-class TemplateRanker(BaseRanker):
+class TemplateRanker(ListRanker):
     """Give a query the label of its best template, or of the best fold as a whole.
 
     Parameters
@@ -22,9 +22,9 @@ class TemplateRanker(BaseRanker):
     similarity : similarity, ranker or "precomputed", default=None
         Scores the templates; by default ``AlignmentKernel()``.
     temperature : float or None, default=None
-        Pool each label's templates by log-sum-exp at this temperature, in standard
-        deviations of the query's scores; 0.5 is a good start. Each template is lifted by
-        as much as its label's pooled score exceeds the label's best.
+        Add up the votes of each label's templates. A score of z standard deviations votes
+        ``exp(z / temperature)``; 0.5 is a good start. Each template is lifted by as much as
+        its label's pooled score exceeds the label's best.
 
     Attributes
     ----------
@@ -39,8 +39,8 @@ class TemplateRanker(BaseRanker):
     --------
     >>> from skfold.ranking import TemplateRanker
     >>> ranker = TemplateRanker().fit(["MKVLAWW", "GGDEGSC"], ["a.1", "b.1"])
-    >>> ranker.predict(["MRILAWW"])
-    array(['a.1'], dtype='<U3')
+    >>> ranker.predict(["GGEEGTC"])
+    array(['b.1'], dtype='<U3')
     """
 
     def __init__(self, similarity: Any = None, *, temperature: float | None = None) -> None:
@@ -63,4 +63,4 @@ class TemplateRanker(BaseRanker):
         if self.temperature is None:
             return shortlist.scores[0]
         scores = standardize(shortlist.scores[0])
-        return scores + lift(scores, self._labels[shortlist.templates], self.temperature)
+        return scores + Pooling(self.temperature, self._labels).lift(scores, shortlist.templates)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
 from skfold.crossfit import Training
 from skfold.graph import CHOICES, MAX_NODES, hits, nearest_hits, pagerank, triadic_closure
 from skfold.ranking._base import Examples, MultiListRanker
 from skfold.ranking._shortlist import Shortlist
-from skfold.utils import check_choice, check_number, min_max, standardize, unit_rows
+from skfold.utils import check_choice, check_number, min_max, standardize
 
 
 class TriadicClosureReranker(MultiListRanker):
@@ -59,8 +60,8 @@ class TriadicClosureReranker(MultiListRanker):
     >>> from skfold.similarity import AlignmentKernel
     >>> data = make_folds(random_state=0)
     >>> tcp = TriadicClosureReranker([("sw", AlignmentKernel())])
-    >>> tcp.fit(data.data[::2], data.target[::2]).score(data.data, data.target)
-    1.0
+    >>> tcp.fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
 
     def __init__(
@@ -111,7 +112,7 @@ class TriadicClosureReranker(MultiListRanker):
             fused = triadic_closure(lists, self.network_, self.n_neighbors, self.weight)
             if self.include_queries:
                 best = nearest_hits(lists, self.n_neighbors)
-                closeness = unit_rows(best) @ unit_rows(best).T
+                closeness = normalize(best) @ normalize(best).T
                 np.fill_diagonal(closeness, 0)
                 others = nearest_hits(closeness, self.n_neighbors)
                 fused += self.weight * others @ best / self.n_neighbors

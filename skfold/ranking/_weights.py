@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import logsumexp
 
+from skfold.graph import check_weights
 from skfold.ranking._pooling import group_discounts, pool
+from skfold.utils import check_choice, check_number, min_max, standardize
 
-# Temperatures to try, in units of log-odds, and one that is as good as the maximum.
-_TEMPERATURES, _NO_POOLING = (0.4, 1, 2, 4), (0.1,)
+# Temperatures times the sum of the weights: some to try, and one as good as the maximum.
+_SOFTNESSES, _NO_POOLING = (0.4, 1, 2, 4), (0.1,)
 # In standard deviations. Beyond it a label would win by its size alone.
 _MAX_TEMPERATURE = 1.5
 # Penalties on the weights, and on their distance from a prior.
@@ -18,6 +24,74 @@ _DECAY, _PULL = 0.5, 20
 _TOLL = 0.4
 # Added to the true label's probability, so that hopeless queries do not set the weights.
 _FLOOR = 0.3
+# A list that tells templates apart for so many training queries is judged by them alone.
+_ENOUGH_QUERIES = 20
+
+
+class Weighting:
+    """The weights that a reranker's ``weights`` and ``prior`` ask for.
+
+    Parameters
+    ----------
+    weights : array-like, "learned" or None
+        The reranker's parameter, for all the lists or for those that are not dropped.
+    prior : dict or None
+        Likewise.
+    is_kept : dict of bool
+        Whether each list, by name, is in use.
+    """
+
+    def __init__(self, weights: Any, prior: Any, is_kept: dict[str, bool]) -> None:
+        if not isinstance(prior, Mapping | None):
+            raise ValueError(f"prior must be a dict or None; got {prior!r}.")
+        for name, weight in (prior or {}).items():
+            check_choice("Each name in prior", name, is_kept)
+            check_number("Each weight in prior", weight, 0)
+        kept = np.array(list(is_kept.values()))
+        self.prior = np.array([(prior or {}).get(name, np.nan) for name in is_kept])[kept]
+        self.is_learned = isinstance(weights, str) and kept.sum() > 1
+        if isinstance(weights, str):
+            check_choice("weights", weights, ("learned",))
+            # A list that the prior lacks is taken to be as good as the others.
+            fill = np.nansum(self.prior) and np.nanmean(self.prior)
+            weights = np.nan_to_num(self.prior, nan=fill) if fill else None
+        elif np.shape(weights) == kept.shape:
+            weights = np.asarray(weights)[kept]
+        # What holds without any evidence.
+        self.start = check_weights(weights, int(kept.sum()))
+
+    def learn(self, scores: np.ndarray, *known: Any, pools: bool) -> tuple[np.ndarray, Any]:
+        """Return weights, and a temperature or None; ``known`` is as in ``learn_fusion``."""
+        scores = standardize(scores)
+        if not self.is_learned:
+            learned = learn_fusion(np.tensordot(self.start, scores, 1)[None], *known, pools=pools)
+            return self.start, learned and learned[1]
+        learned = learn_fusion(scores, *known, pools=pools, prior=self.prior)
+        doubts = untried(scores)
+        if learned is None or not (earned := learned[0] * (1 - doubts)).any():
+            return self.unlearned(), None
+        kept = doubts * self.start
+        return kept + (1 - kept.sum()) * earned / earned.sum(), learned[1]
+
+    def unlearned(self) -> np.ndarray:
+        """Return the weights for when there is nothing to learn from."""
+        if self.is_learned and not np.nansum(self.prior):
+            warnings.warn(
+                "The lists get equal weights: none finds a training protein's label in "
+                "another group, so there is nothing to learn from.",
+                UserWarning,
+                stacklevel=2,
+            )
+        return self.start
+
+
+def untried(scores: np.ndarray) -> np.ndarray:
+    """Return, from 0 to 1, how far each list has had no chance to show its worth.
+
+    Such is a table with few or no hits among the templates: nothing is known against it.
+    """
+    counts = (min_max(scores) > 0).any(axis=2).sum(axis=1)
+    return 1 - np.minimum(counts / np.clip(counts.max(), 1, _ENOUGH_QUERIES), 1)
 
 
 def learn_fusion(
@@ -44,11 +118,9 @@ def learn_fusion(
     features, queries = np.nan_to_num(scores), np.arange(len(truth))
     penalty = _DECAY * np.eye(len(scores)) + (0 if prior is None else _pull(prior))
 
-    def loss(
-        weights: np.ndarray, temperature: float, tolls: np.ndarray
-    ) -> tuple[float, np.ndarray]:
+    def loss(weights: np.ndarray, softness: float, tolls: np.ndarray) -> tuple[float, np.ndarray]:
         sums = np.einsum("k,kqc->qc", weights, scores)
-        _, pooled, shares = pool(sums, labels, temperature, discounts)
+        _, pooled, shares = pool(sums, labels, softness, discounts)
         totals = logsumexp(pooled, axis=1, keepdims=True)
         errors = np.exp(np.take_along_axis(pooled, labels, 1) - totals) - (labels == truth[:, None])
         chances = np.exp(pooled[queries, truth] - totals[:, 0])
@@ -56,15 +128,15 @@ def learn_fusion(
         value = weights @ penalty @ weights + tolls @ weights - np.log(chances + _FLOOR).sum()
         return value, np.tensordot(features, errors * shares, 2) + 2 * penalty @ weights + tolls
 
-    def solve(start: np.ndarray, temperature: float, tolls: np.ndarray) -> OptimizeResult:
+    def solve(start: np.ndarray, softness: float, tolls: np.ndarray) -> OptimizeResult:
         """Fit the weights that do not start at zero."""
         bounds = [(0, None if weight else 0) for weight in start]
-        return minimize(loss, start, (temperature, tolls), jac=True, bounds=bounds, tol=1e-8)
+        return minimize(loss, start, (softness, tolls), jac=True, bounds=bounds, tol=1e-8)
 
     # If the queries all have one label, pooling would only learn to name that label.
     pools = pools and len(np.unique(truth)) > 1
     start, free = np.full(len(scores), 1 / len(scores)), np.zeros(len(scores))
-    fits = {t: solve(start, t, free) for t in (_TEMPERATURES if pools else _NO_POOLING)}
+    fits = {t: solve(start, t, free) for t in (_SOFTNESSES if pools else _NO_POOLING)}
     best = min(fits, key=lambda t: fits[t].fun)
     weights = fits[best].x
     if not weights.any():

@@ -2,9 +2,32 @@
 
 from __future__ import annotations
 
+from typing import Any, Self
+
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import LinearSVC
+
+from skfold.crossfit import check_input, warn_of_seen_groups
+from skfold.protein import find_groups, is_matrix, training_digests
+
+
+class SVMPipeline(Pipeline):
+    """A Pipeline that remembers its training proteins, as a ranker does and an SVM does not."""
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit the steps."""
+        super().fit(X, y, **params)
+        if not is_matrix(X):  # A slice of the steps may start after the proteins.
+            self.training_groups_ = find_groups(check_input(X), params.get("groups"))
+            self.training_digests_ = training_digests(X)
+        return self
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
+        """Return the top-1 accuracy, with a warning if the queries' groups were seen."""
+        accuracy = super().score(X, y, sample_weight=sample_weight, **params)
+        warn_of_seen_groups(self, X)
+        return accuracy
 
 
 def make_svm() -> Pipeline:

@@ -10,7 +10,7 @@ from skfold.annotate import FAST_MODEL, ESMAnnotator
 from skfold.crossfit import freeze_if_fitted
 from skfold.neural import ConvLSTMNetwork, DeepFRNetwork, FoldEncoder, MotifNetwork
 from skfold.ranking import TemplateRanker
-from skfold.recipes._common import make_svm
+from skfold.recipes._common import SVMPipeline, make_svm
 from skfold.similarity import VectorSimilarity
 from skfold.utils import PathLike, check_choice
 
@@ -20,7 +20,7 @@ def _assemble(source: str, encoder: Any, svm: bool, model: PathLike, device: str
     annotator = ESMAnnotator(model, None, device=device).set_params(**{source: True})
     cosine = VectorSimilarity(freeze_if_fitted(encoder))
     if svm:
-        return Pipeline([("esm", annotator), ("cosine", cosine), ("svm", make_svm())])
+        return SVMPipeline([("esm", annotator), ("cosine", cosine), ("svm", make_svm())])
     return Pipeline([("esm", annotator), ("ranker", TemplateRanker(cosine))])
 
 

@@ -49,8 +49,8 @@ def make_sequence_dfg(*, n_jobs: int | None = None) -> DFGPageRankReranker:
     >>> from skfold.datasets import make_folds
     >>> from skfold.recipes import make_sequence_dfg
     >>> data = make_folds(random_state=0)
-    >>> make_sequence_dfg().fit(data.data, data.target).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> make_sequence_dfg().fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
 
     def top() -> VectorSimilarity:
@@ -88,7 +88,7 @@ def make_protfold_dfg(
 
     With no argument it takes bare sequences and uses no outside labels. The mean
     embedding picks the candidates. The lists' weights are learned, and a fold's templates
-    speak together: by ridge regression if there are up to 500 templates, else pooled.
+    speak together: by ridge regression, which hands over to pooling from 200 to 800 templates.
 
     Parameters
     ----------
@@ -119,8 +119,8 @@ def make_protfold_dfg(
     >>> from skfold.recipes import make_protfold_dfg
     >>> data = make_folds(random_state=0)
     >>> model = make_protfold_dfg(model="facebook/esm2_t6_8M_UR50D")
-    >>> model.fit(data.data[1:], data.target[1:]).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> model.fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
     dfg = make_embedding_reranker(
         encoder, scoring=scoring, temperature="learned", ridge="auto", n_jobs=n_jobs

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from skfold.feature_extraction import SOFMVectorizer
 from skfold.model_selection import VolumeSampler
 from skfold.neural import KNNScorer, TwinCNNScorer
-from skfold.recipes._common import make_svm
+from skfold.recipes._common import SVMPipeline, make_svm
 from skfold.similarity import AlignmentKernel, MSARefiner
 
 Pairs = Sequence[Sequence[Any]] | None
@@ -25,7 +25,7 @@ Pairs = Sequence[Sequence[Any]] | None
 def _assemble(scoring: Any, method: str, n_templates: int | None, n_jobs: int | None) -> Pipeline:
     kernel = AlignmentKernel(scoring, method, n_jobs=n_jobs)
     sampler = "passthrough" if n_templates is None else VolumeSampler(n_templates, 0)
-    return Pipeline([("kernel", kernel), ("sampler", sampler), ("svm", make_svm())])
+    return SVMPipeline([("kernel", kernel), ("sampler", sampler), ("svm", make_svm())])
 
 
 def make_sofm_top() -> Pipeline:
@@ -41,11 +41,11 @@ def make_sofm_top() -> Pipeline:
     >>> from skfold.datasets import make_folds
     >>> from skfold.recipes import make_sofm_top
     >>> data = make_folds(random_state=0)
-    >>> make_sofm_top().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> make_sofm_top().fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
     svm = LinearSVC(class_weight="balanced", dual=False)
-    return Pipeline([("sofm", SOFMVectorizer()), ("scale", TfidfTransformer()), ("svm", svm)])
+    return SVMPipeline([("sofm", SOFMVectorizer()), ("scale", TfidfTransformer()), ("svm", svm)])
 
 
 def make_sofm_sw(*, n_jobs: int | None = None) -> Pipeline:
@@ -66,8 +66,8 @@ def make_sofm_sw(*, n_jobs: int | None = None) -> Pipeline:
     >>> from skfold.datasets import make_folds
     >>> from skfold.recipes import make_sofm_sw
     >>> data = make_folds(random_state=0)
-    >>> make_sofm_sw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> make_sofm_sw().fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
     return _assemble("sofm", "sw", None, n_jobs)
 
@@ -97,8 +97,8 @@ def make_sofm_smsw(
     >>> from skfold.datasets import make_folds
     >>> from skfold.recipes import make_sofm_smsw
     >>> data = make_folds(random_state=0)
-    >>> make_sofm_smsw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> make_sofm_smsw().fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
     return _assemble(KNNScorer(pairs), "sw", n_templates, n_jobs)
 
@@ -128,8 +128,8 @@ def make_sofm_sdsw(
     >>> from skfold.datasets import make_folds
     >>> from skfold.recipes import make_sofm_sdsw
     >>> data = make_folds(random_state=0)
-    >>> make_sofm_sdsw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> make_sofm_sdsw().fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
     return _assemble(TwinCNNScorer(pairs), "sw", n_templates, n_jobs)
 
@@ -165,9 +165,9 @@ def make_sofm_sdgsw(
     >>> from skfold.datasets import make_folds
     >>> from skfold.recipes import make_sofm_sdgsw
     >>> data = make_folds(random_state=0)
-    >>> make_sofm_sdgsw().fit(data.data[1:], data.target[1:]).predict(data.data[:1])
-    array(['f0'], dtype='<U2')
+    >>> make_sofm_sdgsw().fit(data.data[:-3], data.target[:-3]).predict(data.data[-3:])
+    array(['f3', 'f3', 'f3'], dtype='<U2')
     """
     steps = _assemble(TwinCNNScorer(pairs), "sw+mem", n_templates, n_jobs).steps
     refiner = MSARefiner(AlignmentKernel(TwinCNNScorer(pairs), n_jobs=n_jobs))
-    return Pipeline([("refine", refiner), *steps] if refine else steps)
+    return SVMPipeline([("refine", refiner), *steps] if refine else steps)

@@ -12,8 +12,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from skfold.align import MatchScores, Packed, dot_scores, local_alignment, mem_scores, table_scores
+from skfold.base import BaseSimilarity
 from skfold.protein import LETTERS, Protein, check_proteins, encode
-from skfold.similarity._base import BaseSimilarity
 from skfold.similarity._embedding_scorers import EmbeddingScorer
 from skfold.similarity._scorers import MatrixScorer, ProfileScorer, SOFMScorer
 from skfold.utils import Storable, check_choice, check_n_jobs, check_number, check_shape, map_chunks
@@ -113,6 +113,7 @@ class AlignmentKernel(Storable, BaseSimilarity):
     array([[17.,  1.]])
     """
 
+    _learner = ("scoring", "scorer_")
     _stored = ("scorer_", "columns_", "bounds_", "letters_")
     columns_: Any
     bounds_: np.ndarray
@@ -156,7 +157,7 @@ class AlignmentKernel(Storable, BaseSimilarity):
         Alignment
             The path, its raw score and the scores of all cells.
         """
-        check_is_fitted(self, "n_templates_")
+        check_is_fitted(self)
         pair = check_proteins([query, template])
         if len(pair[0]) * len(pair[1]) > _MAX_ALIGNED_CELLS:
             raise ValueError(
@@ -184,7 +185,7 @@ class AlignmentKernel(Storable, BaseSimilarity):
         ndarray of shape (length, n_dimensions) or (length,)
             Its unpacked vectors in float32, or its row numbers of the scorer's table.
         """
-        check_is_fitted(self, "n_templates_")
+        check_is_fitted(self)
         check_number("number", number, 0, self.n_templates_ - 1, integer=True)
         if self.columns_ is None:
             raise ValueError("With method='mem', templates have no columns.")
@@ -240,9 +241,6 @@ class AlignmentKernel(Storable, BaseSimilarity):
         if self.method_ != "mem":
             stored = (self.scorer_.pack(self._columns(protein)) for protein in X)
             self.columns_ = Packed.of(stored, self.template_lengths_).values
-
-    def _learned_part(self) -> tuple[str, Any]:
-        return "scoring", self.scorer_
 
     def _make_scorer(self) -> Any:
         if hasattr(self.scoring, "columns"):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from skfold.similarity._vector import BaseVectorSimilarity
 
@@ -43,19 +42,7 @@ class VectorDifference(BaseVectorSimilarity):
         self.vectorizer = vectorizer
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Name each column after its feature and its template.
-
-        Parameters
-        ----------
-        input_features : None
-            Ignored.
-
-        Returns
-        -------
-        ndarray of str
-            The names.
-        """
-        check_is_fitted(self, "n_templates_")
+        """Name each column after its feature and its template."""
         templates = super().get_feature_names_out()
         return (self.pair_feature_names_[:, None] + "_" + templates).ravel()
 

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.utils import Tags
 
 from skfold.align import local_alignment
 from skfold.crossfit import Training
@@ -126,6 +125,7 @@ class FoldProjectionScorer(EmbeddingScorer):
     """
 
     __metadata_request__fit = {"groups": True}
+    uses_labels = True
     _stored = (*EmbeddingScorer._stored, "training_digests_")
 
     def __init__(
@@ -188,11 +188,6 @@ class FoldProjectionScorer(EmbeddingScorer):
         cells = self._project(first) @ self._project(second).T
         path = local_alignment(cells, *self.gaps)[1][::4]
         return first[path[:, 0]], second[path[:, 1]]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
 
 def _choose_pairs(training: Training, n_pairs: int, seed: int | None) -> list[tuple[int, int]]:

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from skfold.base import BaseSimilarity
 from skfold.io import IdIndex, read_hits, refuse_repeats
 from skfold.protein import Protein, name_of
-from skfold.similarity._base import BaseSimilarity
 from skfold.utils import check_choice, some, within
 
 

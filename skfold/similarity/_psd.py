@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skfold.crossfit import check_score_columns
 from skfold.utils import check_choice
 
 
@@ -57,6 +58,7 @@ class PSDCorrection(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             The fitted correction.
         """
         check_choice("method", self.method, ("clip", "flip"))
+        check_score_columns(X)
         K = validate_data(self, X, dtype=float)
         if K.shape[0] != K.shape[1]:
             raise ValueError(f"X must be square, one similarity; its shape is {K.shape}.")

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import check_array
 
+from skfold.base import BaseSimilarity
 from skfold.crossfit import check_input
 from skfold.feature_extraction import TopNGramVectorizer
-from skfold.similarity._base import BaseSimilarity
 from skfold.similarity._metrics import METRICS, moments, pairwise
 from skfold.utils import Storable, check_choice, check_number
 
@@ -22,6 +23,7 @@ class BaseVectorSimilarity(BaseSimilarity):
     """A similarity that keeps one vector for each template."""
 
     vectorizer: Any
+    _learner = ("vectorizer", "vectorizer_")
 
     def _check_input(self, X: Any) -> Any:
         return check_input(X)
@@ -37,14 +39,13 @@ class BaseVectorSimilarity(BaseSimilarity):
             raise ValueError(
                 f"vectorizer must be a transformer or 'passthrough'; got {self.vectorizer!r}."
             )
-        self.vectorizer_ = vectorizer.fit(X, y)
+        with config_context(transform_output="default"):
+            self.vectorizer_ = vectorizer.fit(X, y)
         self.vectors_ = self._vectorize(X)
 
-    def _learned_part(self) -> tuple[str, Any]:
-        return "vectorizer", self.vectorizer_
-
     def _vectorize(self, X: Any) -> Any:
-        vectors = self.vectorizer_.transform(X)
+        with config_context(transform_output="default"):  # Sparse vectors fit no DataFrame.
+            vectors = self.vectorizer_.transform(X)
         vectors = check_array(vectors, "csr", dtype=float, input_name="vectors")
         return vectors.sorted_indices() if sparse.issparse(vectors) else vectors
 

@@ -9,13 +9,15 @@ from skfold.utils._checks import (
     n_rows,
     require_extra,
 )
-from skfold.utils._messages import some, within
+from skfold.utils._frames import IndexedTransformerMixin
+from skfold.utils._messages import current_run, some, warn_once, within
 from skfold.utils._parallel import check_n_jobs, map_chunks, run_locally
 from skfold.utils._scaling import (
     best_by_class,
     mean_and_scale,
     min_max,
     standardize,
+    top_spread,
     unit_on_average,
     unit_rows,
 )

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_scalar
 
 
 def n_rows(X: Any) -> int:
@@ -42,6 +43,7 @@ def check_shape(name: str, array: Any, *shape: int | None) -> None:
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Raise unless a parameter is one of its choices."""
+    value = value.item() if isinstance(value, np.generic) else value
     if not any(isinstance(value, type(c)) and value == c for c in choices):
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
@@ -51,12 +53,12 @@ def check_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, integer: bool = False
 ) -> None:
     """Raise unless a parameter is a finite number from ``low`` to ``high``."""
-    is_number = isinstance(value, Integral if integer else Real)
-    if not (is_number and math.isfinite(value) and low <= value <= high):
-        kind = "an integer" if integer else "a finite number"
-        kind += f" of at least {low:g}" if low > -math.inf else ""
-        kind += f" and at most {high:g}" if high < math.inf else ""
-        raise ValueError(f"{name} must be {kind}; got {value!r}.")
+    try:
+        check_scalar(value, name, Integral if integer else Real, min_val=low, max_val=high)
+    except TypeError as error:
+        raise ValueError(error) from None
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite; got {value!r}.")
 
 
 def require_extra(extra: str, user: str, *modules: str) -> None:

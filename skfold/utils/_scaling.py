@@ -38,6 +38,15 @@ def standardize(scores: np.ndarray) -> np.ndarray:
     return centred / np.where(spread > 0, spread, 1)
 
 
+def top_spread(scores: np.ndarray, count: int) -> np.ndarray:
+    """Return the standard deviation of each row's best scores; infinity if they are all alike.
+
+    Only the best set the scale, since a ranker with a shortlist has not scored the rest.
+    """
+    spread = np.sort(scores, axis=1)[:, -count:].std(axis=1, keepdims=True)
+    return np.where(spread > 1e-12 * abs(scores).max(axis=1, keepdims=True), spread, np.inf)
+
+
 def best_by_class(scores: np.ndarray, labels: np.ndarray, n_classes: int) -> np.ndarray:
     """Return each class's best score in each row; minus infinity where it has none."""
     best = np.full((len(scores), n_classes), -np.inf)

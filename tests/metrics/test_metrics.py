@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import roc_auc_score, top_k_accuracy_score
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
 
 from skfold.datasets import make_folds
+from skfold.feature_extraction import CompositionVectorizer
 from skfold.metrics import (
     compare,
     confidence_interval,
@@ -15,8 +20,8 @@ from skfold.metrics import (
     top_k_accuracy,
     top_k_hits,
 )
-from skfold.model_selection import FamilyHoldout
-from skfold.ranking import DFGPageRankReranker, TemplateRanker
+from skfold.model_selection import FamilyHoldout, SuperfamilyKFold
+from skfold.ranking import DFGPageRankReranker, FusionReranker, TemplateRanker
 from skfold.similarity import AlignmentKernel, VectorSimilarity
 
 
@@ -101,3 +106,57 @@ def test_precomputed_lists_give_the_same_as_live_ones():
     live = evaluate(DFGPageRankReranker(lists), data.data, data.target)
     fixed = evaluate(DFGPageRankReranker("precomputed"), scores, data.target, groups=data.groups)
     assert [r.accuracy for r in fixed.values()] == [r.accuracy for r in live.values()]
+    scores[:, 48:] = np.random.default_rng(0).random((48, 48))
+    options = {"y": data.target, "groups": data.groups, "cv": FamilyHoldout(3, 3)}
+    noise = evaluate_families(FusionReranker("precomputed", weights=[0, 1]), scores, **options)
+    assert 0.35 < noise.roc.mean() < 0.65
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n_lists", [1, 2])
+def test_search_on_precomputed_scores_gets_the_groups(n_lists):
+    data = make_folds(4, 6, 2, divergence=0.45, random_state=0)
+    lists = [("sw", AlignmentKernel()), ("top", VectorSimilarity())][:n_lists]
+    scores = np.hstack([similarity.fit_transform(data.data) for _, similarity in lists])
+    options = {"cv": SuperfamilyKFold(3), "error_score": "raise"}
+    live, fixed = (
+        evaluate(
+            GridSearchCV(DFGPageRankReranker(rankers), {"temperature": [None, 1]}, **options),
+            X,
+            data.target,
+            groups=data.groups,
+        )["fused"]
+        for rankers, X in ((lists, data.data), ("precomputed", scores))
+    )
+    assert fixed.hits[1].tolist() == live.hits[1].tolist()
+    assert fixed.accuracy[1] > 0.5
+
+
+@pytest.mark.filterwarnings("ignore:Features", "ignore:.*encountered in divide")
+def test_frozen_part_is_refused_only_if_it_has_seen_test_labels():
+    data = make_folds(random_state=0)
+    X, y = data.data, data.target
+    train, test = next(SuperfamilyKFold().split(X, y))
+
+    def ranker(vectorizer, rows):
+        return TemplateRanker(
+            VectorSimilarity(FrozenEstimator(clone(vectorizer).fit(X[rows], y[rows])))
+        )
+
+    selected = make_pipeline(CompositionVectorizer(2), SelectKBest(k=50))
+    leaky = ranker(selected, [*train, test[0]])
+    searched = GridSearchCV(TemplateRanker(), {"similarity": [leaky.similarity]})
+    for attempt in (
+        lambda: evaluate(leaky, X, y, cv=[(train, test)]),
+        lambda: compare(TemplateRanker(), searched, X, y, cv=[(train, test)]),
+        lambda: evaluate_families(leaky, X, y, cv=FamilyHoldout(3, 3)),
+    ):
+        with pytest.raises(ValueError, match="frozen CompositionVectorizer was fitted on"):
+            attempt()
+    for fair in (
+        ranker(selected, train),
+        ranker(CompositionVectorizer(2), slice(None)),  # It has no use for the labels.
+        TemplateRanker().fit(X, y),  # It is fitted anew.
+        FrozenEstimator(TemplateRanker().fit(X[train[::-1]], y[train[::-1]])),
+    ):
+        assert evaluate(fair, X, y, cv=[(train, test)])["fused"].accuracy[1] > 0.5

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skfold import Protein
-from skfold.datasets import fetch_lindahl, fetch_scope, make_folds
+from skfold.datasets import fetch_lindahl, fetch_scope, load_labelled, make_folds
 from skfold.io import read_hits
 from skfold.model_selection import (
     FamilyHoldout,
@@ -17,7 +17,7 @@ from skfold.model_selection import (
     drop_related,
     find_related,
 )
-from tests.helpers import run_tool, write_fasta
+from tests.helpers import random_sequence, run_tool, write_fasta
 
 
 @given(
@@ -96,7 +96,7 @@ def test_filter_drops_all_that_blast_finds(lindahl):
         f"blastp -db db.fa -query {write_fasta('q.fa', test)} -evalue 1e-4 -outfmt 6 -out hits"
     )
     blast = set(read_hits("hits").target)
-    dropped = {p.id for p in np.delete(database, drop_related(database, test))}
+    dropped = {p.id for p in np.delete(database, drop_related(database, test, "sequence"))}
     assert len(blast - dropped) <= 2
     assert len(dropped) < 1.15 * len(blast)
 
@@ -110,13 +110,19 @@ def test_short_identical_sequence_is_related():
 
 def test_superfamily_that_alignment_misses_is_dropped_by_name_or_reported():
     data = make_folds(2, 2, 2, divergence=1, random_state=0)
-    assert drop_related(data.data[1:], data.data[:1], "superfamily", evalue=1e-30).tolist() == [
-        1,
-        2,
-        3,
-        4,
-        5,
-        6,
-    ]
+    assert drop_related(data.data[1:], data.data[:1], evalue=1e-30).tolist() == [*range(1, 7)]
     with pytest.warns(UserWarning, match="'new'"):
-        drop_related(data.data, [Protein("MKV", "new")], "superfamily")
+        drop_related(data.data, [Protein("MKV", "new")])
+    with pytest.raises(ValueError, match="level='sequence'"):
+        drop_related(["MKV"], ["MKV"])
+
+
+@pytest.mark.parametrize("level", ["fold", "superfamily", "family"])
+def test_whole_superfamily_is_dropped_at_any_level_of_labels(level):
+    families = ["a.1.1.1", "a.1.1.2", "a.1.11.1", "a.1.2.1"]
+    records = [Protein(random_sequence(60, i), f"p{i} {f}") for i, f in enumerate(families)]
+    data = load_labelled(write_fasta("outside.fa", records), level=level)
+    assert drop_related(data.data, [records[0].sequence]).tolist() == [2, 3]
+    assert drop_related(data.data[1:], data.data[:1]).tolist() == [1, 2]
+    cath = ["1.10.8.10.1", "1.10.8.10.2", "1.10.8.100.1", "1.10.8.20.1"]
+    assert drop_related(records, [records[0].sequence], groups=cath).tolist() == [2, 3]

@@ -24,15 +24,15 @@ NETWORKS = [
 
 
 @pytest.mark.parametrize("network", NETWORKS, ids=str)
-def test_training_brings_proteins_to_their_own_prototype(folds, annotated, network):
+def test_training_brings_unseen_proteins_to_their_own_prototype(folds, annotated, network):
     strand = [
         np.eye(len(p), k=8 + 6 * int(fold[1]))
         for p, fold in zip(annotated, folds.target, strict=True)
     ]
     X = [p.replace(contacts=c + c.T) for p, c in zip(annotated, strand, strict=True)]
-    encoder = FoldEncoder(network, n_epochs=12).fit(X, folds.target)
-    nearest = (encoder.transform(X) @ encoder.prototypes_.T).argmax(axis=1)
-    assert np.mean(encoder.classes_[nearest] == folds.target) > 0.9
+    encoder = FoldEncoder(network, n_epochs=24).fit(X[::2], folds.target[::2])
+    nearest = (encoder.transform(X[1::2]) @ encoder.prototypes_.T).argmax(axis=1)
+    assert np.mean(encoder.classes_[nearest] == folds.target[1::2]) > 0.6  # Chance is 0.25.
 
 
 def test_motifs_stay_fixed_and_long_profiles_are_read_to_the_end(folds):

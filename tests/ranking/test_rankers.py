@@ -7,10 +7,13 @@ from scipy.special import logsumexp
 from scipy.stats import zscore
 from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
+from skfold.base import BaseRanker, BaseSimilarity
 from skfold.datasets import make_folds
 from skfold.feature_extraction import TopNGramVectorizer
+from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import (
     DFGPageRankReranker,
     FusionReranker,
@@ -171,7 +174,7 @@ def test_network_joins_other_groups_and_changes_the_scores(link):
     rows, columns = model.network_.nonzero()
     assert (HARD.groups[rows] != HARD.groups[columns]).all()
     scores = model.template_scores(HARD.data)
-    assert model.score(HARD.data, HARD.target) > 0.9
+    assert cross_val_score(model, HARD.data, HARD.target, cv=SuperfamilyKFold()).mean() > 2 / 6
     assert not np.allclose(scores, model.set_params(weight=0).template_scores(HARD.data))
 
 
@@ -208,7 +211,6 @@ def test_bad_setup_names_the_cause(model, cause):
         model.fit(HARD.data, HARD.target).predict(HARD.data)
 
 
-@pytest.mark.filterwarnings("ignore:.*scores all pairs")
 def test_bad_data_names_the_cause():
     with pytest.raises(ValueError, match="Too little data"):
         LambdaMARTRanker(LISTS).fit(HARD.data, HARD.groups)
@@ -220,15 +222,32 @@ def test_bad_data_names_the_cause():
         TemplateRanker().fit(["MK", "AA"], ["a", np.nan])
 
 
-def test_list_of_ties_neither_follows_the_order_nor_is_learned_in_silence():
+def test_first_list_of_ties_does_not_follow_the_order_of_the_templates():
     hits = {"query": ["other"], "target": ["p0_0_0"], "score": [1.0]}
-    lists = [("hits", HitTableSimilarity(hits, missing="last")), *LISTS]
-    model = DFGPageRankReranker(lists, n_candidates=20)
-    with pytest.warns(UserWarning, match="'hits' scores all pairs"):
-        predicted = [
-            model.fit(HARD.data[::step], HARD.target[::step]).predict(HARD.data) for step in (1, -1)
-        ]
-    assert_array_equal(*predicted)
+    model = DFGPageRankReranker([("hits", HitTableSimilarity(hits, missing="last")), *LISTS])
+    model.set_params(n_candidates=20)
+    forward, backward = (
+        model.fit(HARD.data[::step], HARD.target[::step]).decision_function(HARD.data)
+        for step in (1, -1)
+    )
+    assert_allclose(forward, backward)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("reranker", [DFGPageRankReranker, LambdaMARTRanker])
+@pytest.mark.parametrize("n_stray", [0, 1])
+def test_list_with_no_hits_among_the_templates_keeps_an_equal_share(reranker, n_stray):
+    data = make_folds(6, 5, 2, length=50, divergence=0.75, random_state=0)
+    X, y = data.data, data.target
+    train, test = next(SuperfamilyKFold().split(X, y))
+    pairs = [(q, t) for q in test for t in train if y[q] == y[t]] + [train[[0, -1]]] * n_stray
+    queries, targets = ([X[i].id for i in side] for side in zip(*pairs, strict=True))
+    hits = {"query": queries, "target": targets, "score": [50.0] * len(pairs)}
+    model = reranker([("sw", AlignmentKernel()), ("hits", HitTableSimilarity(hits))])
+    assert model.fit(X[train], y[train]).score(X[test], y[test]) > 0.7
+    if reranker is DFGPageRankReranker:
+        assert_allclose(model.weights_, 0.5, atol=0.026 * n_stray)
+    assert TemplateRanker().fit(X[train], y[train]).score(X[test], y[test]) < 0.3
 
 
 def test_monotonic_trees_never_punish_a_higher_score():
@@ -252,3 +271,40 @@ def test_shortlist_is_the_head_of_a_full_sort(reranker):
     assert_array_equal(templates, np.lexsort((keys, -top.round(1)))[:, :20])
     assert_array_equal(lists[1], np.take_along_axis(sw, templates, 1))
     assert_array_equal(fused, np.take_along_axis(model.template_scores(scores), templates, 1))
+
+
+class OwnSimilarity(BaseSimilarity):
+    uses_labels = True
+
+    def _fit(self, X, y):
+        self.memory_ = Memoriser().fit(X, y)
+
+    def _score_all(self, X):
+        return self.memory_.transform(X)
+
+
+class OwnRanker(BaseRanker):
+    def _fit(self, training):
+        self.memory_ = Memoriser().fit(training.X, training.y)
+
+    def _score_all(self, X):
+        return self.memory_.transform(X)
+
+
+@pytest.mark.parametrize("own", [OwnSimilarity, OwnRanker])
+def test_own_subclass_that_learns_is_cross_fitted(own):
+    dfg = DFGPageRankReranker([("sw", AlignmentKernel()), ("own", own())], n_candidates=30)
+    assert dfg.fit(HARD.data, HARD.target).weights_[0] > 0.6
+
+
+def test_own_similarity_cannot_hand_labels_over_unnoticed():
+    with pytest.raises(ValueError, match="give their labels away"):
+        OwnSimilarity().fit_transform(HARD.data, HARD.target)
+
+    class Undeclared(OwnSimilarity):
+        uses_labels = False
+
+        def _fit(self, X, y):
+            self.y_ = y
+
+    assert Undeclared().fit(HARD.data, HARD.target).y_ is None

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import zscore
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest, SelectPercentile
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from skfold.datasets import make_folds
-from skfold.feature_extraction import CompositionVectorizer
+from skfold.feature_extraction import CompositionVectorizer, EmbeddingPooler
 from skfold.metrics import evaluate
 from skfold.neural import FoldEncoder
 from skfold.ranking import DFGPageRankReranker, FusionReranker
@@ -51,15 +52,30 @@ def test_ridge_discounts_a_template_that_resembles_everything():
     assert ridge > plain + 0.03
 
 
-@pytest.mark.parametrize(("n", "is_used"), [(500, True), (501, False)])
-def test_ridge_is_automatic_only_where_all_pairs_are_cheap(n, is_used):
-    y = np.arange(n) % 9
-    scores = noisy_list(y, 1, 0)
-    auto, plain = (
-        FusionReranker("precomputed", ridge=ridge).fit(scores, y).template_scores(scores[:2])
-        for ridge in ("auto", False)
-    )
-    assert np.allclose(auto, plain) != is_used
+def test_automatic_ridge_hands_over_to_pooling_without_a_cliff():
+    y = np.arange(800) % 9
+    scores = np.dstack([noisy_list(y, 0.5, 0), noisy_list(y, 0.3, 1)])
+
+    def fused(n, ridge):
+        options = {"weights": "learned", "temperature": "learned", "n_candidates": 40}
+        fusion = FusionReranker("precomputed", ridge=ridge, **options)
+        return fusion.fit(scores[:n, :n], y[:n], np.arange(n)).decision_function(scores[-20:, :n])
+
+    assert_array_equal(fused(200, "auto"), fused(200, True))
+    assert_array_equal(fused(800, "auto"), fused(800, False))
+    for n in (200, 500, 799):
+        before, after, other = fused(n, "auto"), fused(n + 1, "auto"), fused(n, n > 200)
+        assert np.median(abs(after - before)) < np.median(abs(other - before)) / 5
+
+
+@pytest.mark.parametrize("selector", [SelectKBest(k=20), SelectPercentile(percentile=1)])
+def test_noise_that_was_selected_by_the_labels_gets_no_weight(selector):
+    data = make_folds(6, 5, 2, length=50, divergence=0.65, random_state=0)
+    rng = np.random.default_rng(0)
+    X = [protein.replace(pooled=rng.normal(size=2000)) for protein in data.data]
+    noise = VectorSimilarity(make_pipeline(EmbeddingPooler(), selector))
+    dfg = DFGPageRankReranker([LISTS[1], ("noise", noise)]).fit(X, data.target)
+    assert dfg.weights_[1] < 0.2
 
 
 def test_ridge_takes_flat_scores_and_refuses_too_many_templates():

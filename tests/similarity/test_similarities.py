@@ -183,8 +183,8 @@ def test_hit_table_takes_the_best_hit_and_puts_no_hit_last():
         HitTableSimilarity(hits, "evalue").fit(templates).transform(query), [[300, -2, -3]]
     )
     model = make_pipeline(HitTableSimilarity(hits), TemplateRanker("precomputed"))
-    model.fit(templates, [1, 2, 3])
-    assert model.predict(query) == [1]
+    model.fit(templates, [3, 2, 1])
+    assert model.predict(query) == [3]
     with pytest.raises(ValueError, match="No template id"):
         HitTableSimilarity(hits).fit([Protein("M", "other")])
     with pytest.raises(ValueError, match="no id"):

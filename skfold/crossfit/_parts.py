@@ -1,0 +1,74 @@
+"""Fitting and freezing estimators of any kind, and telling which may learn from labels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+# Where scikit-learn's tags can be trusted. Elsewhere they cannot: SelectKBest's y is "optional".
+_TRUSTED = tuple(
+    f"sklearn.{name}"
+    for name in (
+        "cluster",
+        "compose",
+        "decomposition",
+        "feature_extraction",
+        "feature_selection._variance_threshold",
+        "kernel_approximation",
+        "pipeline",
+        "preprocessing",
+        "random_projection",
+    )
+)
+
+
+def learns_from_labels(estimator: Any) -> bool:
+    """Tell whether an estimator may use ``y``: it may, unless each part is known not to.
+
+    skfold's own ``fit`` hands ``y`` to a subclass only if it says that it ``uses_labels``.
+    """
+    if isinstance(estimator, list | tuple):
+        return any(learns_from_labels(item) for item in estimator)
+    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "fit"):
+        return False
+    is_ours = getattr(estimator.fit, "__module__", "").startswith("skfold.")
+    return (
+        not (is_ours or type(estimator).__module__.startswith(_TRUSTED))
+        or get_tags(estimator).target_tags.required
+        or learns_from_labels(list(estimator.get_params(deep=False).values()))
+    )
+
+
+def freeze_if_fitted(part: Any) -> Any:
+    """Keep a trained part as it is: cloning would throw its weights away."""
+    if isinstance(part, FrozenEstimator | str):
+        return part
+    try:
+        check_is_fitted(part)
+    except NotFittedError:
+        return part
+    return FrozenEstimator(part)
+
+
+def fit_with_groups(estimator: Any, X: Any, y: np.ndarray, groups: np.ndarray | None) -> Any:
+    """Fit, and give the groups to the estimator or its last step if it takes them."""
+    last, prefix = estimator, ""
+    while isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+    if has_fit_parameter(last, "groups"):
+        with config_context(enable_metadata_routing=False):
+            return estimator.fit(X, y, **{f"{prefix}groups": groups})
+    if groups is not None and hasattr(last, "cv") and not isinstance(last, FrozenEstimator):
+        # Only routing brings them both to a search's splitter and to its ranker.
+        with config_context(enable_metadata_routing=True):
+            if get_routing_for_object(estimator).consumes("fit", ["groups"]):
+                return estimator.fit(X, y, groups=groups)
+    return estimator.fit(X, y)
