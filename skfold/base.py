@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -190,6 +190,7 @@ class BaseSimilarity(IndexedTransformerMixin, TemplateEstimator):
         ndarray of shape (n_templates, n_templates)
             The scores.
         """
+        X = list(X) if isinstance(X, Iterator) else X
         self.fit(X, y, groups)
         if y is None or not learns_from_labels(self):
             return self._score(self._check_input(X), None)

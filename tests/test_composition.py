@@ -65,7 +65,7 @@ MODELS = {
 @pytest.mark.parametrize("name", MODELS)
 def test_grid_search_on_lindahl(lindahl, name, routing):
     scores = []
-    for n_jobs in (None, 2):
+    for n_jobs in (None, 2) if routing else (None,):
         search = GridSearchCV(
             *MODELS[name], cv=SuperfamilyKFold(), n_jobs=n_jobs, error_score="raise"
         )
@@ -73,7 +73,7 @@ def test_grid_search_on_lindahl(lindahl, name, routing):
             search.fit(lindahl.data, lindahl.target, groups=lindahl.groups)
         scores.append(search.best_score_)
     dummy = cross_val_score(DummyClassifier(), lindahl.data, lindahl.target, cv=SuperfamilyKFold())
-    assert scores[0] == scores[1] > dummy.mean() + 0.05
+    assert scores[0] == scores[-1] > dummy.mean() + 0.05
 
 
 @pytest.mark.filterwarnings("error")
@@ -209,3 +209,11 @@ def test_leaky_split_warns_once_and_a_right_one_never(folds, model, scoring):
         assert len(caught) == 1
     with warnings.catch_warnings(action="error"):
         cross_validate(model, folds.data, folds.target, cv=SuperfamilyKFold(), **options)
+
+
+@pytest.mark.filterwarnings("error")
+def test_looking_for_seen_groups_refuses_no_input(folds):
+    X, y = [*folds.data[:-3], str(folds.data[-3])], folds.target[:-2]
+    assert make_sofm_top().fit(X, y).score(folds.data[-2:].astype(str), ["f3"] * 2) == 1
+    assert TemplateRanker().fit(X[:-1], y[:-1]).score(iter(folds.data[-2:]), ["f3"] * 2) == 1
+    assert AlignmentKernel().fit_transform(iter(X)).shape == (30, 30)

@@ -9,17 +9,21 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from skfold.crossfit._parts import learns_from_labels
-from skfold.protein import check_proteins, is_matrix, sequence_digests
+from skfold.protein import Protein, is_matrix, sequence_digests
 from skfold.utils import current_run, warn_once
+
+
+def grouped_proteins(X: Any) -> list[Protein]:
+    """Return the proteins that have a superfamily, from whatever a Pipeline may be given."""
+    items: Any = [] if is_matrix(X) else np.asarray(X, dtype=object).ravel()
+    return [item for item in items if isinstance(item, Protein) and item.superfamily is not None]
 
 
 def warn_of_seen_groups(estimator: Any, X: Any) -> None:
     """Warn if a query's superfamily is among the estimator's ``training_groups_``."""
     groups = getattr(estimator, "training_groups_", None)
-    if groups is None or is_matrix(X):
-        return
-    queries = check_proteins(X)
-    if set(np.asarray(groups).tolist()).isdisjoint(query.superfamily for query in queries):
+    queries = grouped_proteins(X)
+    if groups is None or set(groups).isdisjoint(query.superfamily for query in queries):
         return
     # A search that asks for its training score knows what it measures.
     if current_run() and np.isin(sequence_digests(queries), estimator.training_digests_).all():

@@ -8,8 +8,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import LinearSVC
 
-from skfold.crossfit import check_input, warn_of_seen_groups
-from skfold.protein import find_groups, is_matrix, training_digests
+from skfold.crossfit import grouped_proteins, warn_of_seen_groups
+from skfold.protein import training_digests
 
 
 class SVMPipeline(Pipeline):
@@ -18,9 +18,9 @@ class SVMPipeline(Pipeline):
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the steps."""
         super().fit(X, y, **params)
-        if not is_matrix(X):  # A slice of the steps may start after the proteins.
-            self.training_groups_ = find_groups(check_input(X), params.get("groups"))
-            self.training_digests_ = training_digests(X)
+        proteins = grouped_proteins(X)
+        self.training_groups_ = {protein.superfamily for protein in proteins}
+        self.training_digests_ = training_digests(proteins) if proteins else None
         return self
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
