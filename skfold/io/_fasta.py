@@ -13,7 +13,7 @@ from skfold.protein import MAX_LENGTH, Protein, clean_residues
 from skfold.utils import PathLike, within
 
 _PLAIN = re.compile(r"[AC-IK-NP-TV-Y]*\*?|[ac-ik-np-tv-y]*\*?")
-_POSITION = re.compile(r"(?<!\S)\d+(?!\S)")
+_POSITION = re.compile(r"(?<!\S)\d+(?!\S)|^\d+(?=[A-Za-z]{10})|(?<=[A-Za-z]{10})\d+$|^//$")
 _FINAL_STOP = re.compile(r"(?<!\*)\*+$|(?<!\.)\.$")
 
 
@@ -58,7 +58,7 @@ def _read_sequence(body: list[Line]) -> str:
     letters = "".join([text for _, text in body])
     if len(letters) > MAX_LINE:
         raise ValueError(f"it is over the limit of {MAX_LENGTH:,} residues")
-    if not _PLAIN.fullmatch(letters):
+    if not _PLAIN.fullmatch(letters) or len({len(text) for _, text in body[:-1]}) > 1:
         body = drop_comments(body)
         # Elsewhere a number is more likely part of a title that lost its mark.
         if body and _POSITION.search(body[0][1]):
@@ -66,17 +66,27 @@ def _read_sequence(body: list[Line]) -> str:
         _refuse_titles(body)
         letters = "".join("".join([text for _, text in body]).split())
         letters = _FINAL_STOP.sub("", letters, count=1).replace("*", "X")
+        if "." in letters and "-" not in letters:
+            raise ValueError(
+                f"'.' at position {letters.index('.') + 1} may be a gap or a stop: read an "
+                "alignment with read_msa, or write a stop as '*'"
+            )
     refuse_dna(letters.removesuffix("*"))
     return clean_residues(letters)
 
 
 def _refuse_titles(body: list[Line]) -> None:
     """Raise if a line is words, which would pass for residues, or follows a protein's end."""
-    texts = ["", *(text for _, text in body), ""]
-    for (number, line), before, after in zip(body, texts, texts[2:], strict=False):
+    texts = ["", "", *(text for _, text in body), ""]
+    # Two records that were wrapped alike have three short lines: their last, and the title.
+    width = max(map(len, texts))
+    is_wrapped = width > 20 and 2 <= sum(0 < len(text) < width for text in texts) <= 3
+    for place, (number, line) in enumerate(body):
+        earlier, before, _, after = texts[place : place + 4]
         around = before + after
         signs = (
             len(line) < len(after),
+            is_wrapped and max(len(before), len(line)) < len(after) == len(earlier),
             " " in line and " " not in around,
             15 * sum(map(line.upper().count, "BJOUZ")) >= len(line),
             (around.isupper() and line != line.upper())

@@ -16,8 +16,8 @@ _IDS = "id seqid sequenceid proteinid domainid sid identifier accession domain p
 RANKS = {
     "class": "class|c",
     "architecture": "architecture|arch|a",
-    "fold": "fold|topology|t",
-    "superfamily": "superfamily|homology|homologoussuperfamily|h",
+    "fold": "fold|topology|topol?|t",
+    "superfamily": "superfamily|homology|homol|homologoussuperfamily|h",
     "family": "family|s35",
 }
 _KINDS = RANKS | {
@@ -88,8 +88,16 @@ def split_table(rows: list[Row], wishes: Wishes) -> tuple[list[str], list[Row]]:
     header = [] if place is None else table[place]
     rows = rows[start if place is None else place + 1 :]
     rows = [row for row in rows if row[1] != header and not row[1][0].startswith("#")]
-    if header and _has_row_names(header, [cells for _, cells in rows]):
-        header = ["", *header]
+    if rows and rows[-1][1][0].lower() == "total":  # A spreadsheet's sums.
+        rows.pop()
+    if not header or max((len(cells) for _, cells in rows), default=0) != len(header) + 1:
+        return header, rows
+    # R's write.table gives no header to its row names, which are ids or else row numbers.
+    name = find_column(header, _IDS)
+    if name is None and kinds_of(header)[0]:
+        return ["", *header], rows
+    if all(c[0].isdigit() or (name is not None and c[:1] == c[name + 1 :][:1]) for _, c in rows):
+        return header, [(number, cells[1:]) for number, cells in rows]
     return header, rows
 
 
@@ -128,15 +136,6 @@ def _can_be_header(table: list[list[str]], place: int, known: list[int]) -> bool
 def _is_unique(table: list[list[str]], place: int, column: int) -> bool:
     cell = table[place][column]
     return all(row[column : column + 1] != [cell] for row in table[place + 1 :])
-
-
-def _has_row_names(header: list[str], table: list[list[str]]) -> bool:
-    """Tell R's ``write.table``, whose header lacks a cell for the rows' numbers or ids."""
-    if max(map(len, table), default=0) != len(header) + 1:
-        return False
-    if (place := find_column(header, _IDS)) is None:
-        return bool(kinds_of(header)[0])
-    return all(row[0].isdigit() or row[:1] == row[place + 1 : place + 2] for row in table)
 
 
 def guess_id(header: list[str]) -> int:

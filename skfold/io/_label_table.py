@@ -22,6 +22,7 @@ from skfold.io._table import Row, find_delimiter, split_rows
 from skfold.io._text import Line, check_name
 from skfold.utils import some, within
 
+_CODE = f"{SCOP_FAMILY}|{CATH_CODE}"
 _MISSING = re.compile(
     r"[-\u2013\u2014?._]*|\\N|[#<(\[]?(n[/.]?[ad]\.?|nan|none|null|nil|missing|tbd|unk(nown)?"
     r"|un(assigned|classified|defined|determined|labell?ed|annotated|available)"
@@ -59,6 +60,8 @@ def read_table(lines: list[Line], level: str, wishes: Wishes, has_groups: bool) 
 
     kinds, numbers = kinds_of(header) or [""] * len(columns), [number for number, _ in rows]
     ids = _clean(columns[name], numbers, is_id=True)
+    if wishes.id is None and all(re.fullmatch(_CODE, cell) for cell in ids):
+        raise ValueError(f"its ids look like labels: pass {option('id')} and {option('label')}")
     _join_ranks(columns, kinds, numbers, {label, group})
     labels = _clean(columns[label], numbers)
     groups = [""] * len(rows) if group is None else _clean(columns[group], numbers)
@@ -149,7 +152,7 @@ def _join_ranks(
 def _are_codes(labels: list[str], numbers: list[int], must_be: bool) -> bool:
     """Tell whether the labels are SCOP's or CATH's full codes. Raise if only some are."""
     distinct = [label for label in dict.fromkeys(labels) if label]
-    strays = [x for x in distinct if not re.fullmatch(f"{SCOP_FAMILY}|{CATH_CODE}", x)]
+    strays = [x for x in distinct if not re.fullmatch(_CODE, x)]
     # Beside other rows of four numbers, one that looks like CATH's is an EC number.
     is_foreign = any(re.fullmatch(r"\d\.\d(\.[\w-]+){2}|\d+\.\d+\.[\d-]+\.-", x) for x in strays)
     if strays and (must_be or (len(strays) < len(distinct) and not is_foreign)):

@@ -58,7 +58,7 @@ def read_profile(path: PathLike, *, record: int | str | None = None) -> Protein:
     with within(path):
         stream = read_lines(path)
         first = next(stream)
-        start = first[1].lstrip().upper()
+        start = " ".join(first[1].upper().split())
         parse: Callable[[list[Line]], Protein] = _parse_pssm
         if start.startswith(("HHSEARCH", "HMMER3")):
             parse = _parse_hhm if start.startswith("HH") else _parse_hmm
@@ -72,7 +72,7 @@ def read_profile(path: PathLike, *, record: int | str | None = None) -> Protein:
         for number, line in chain([first], stream):
             # An HH-suite database puts a NUL after each model.
             if line := line.strip("\0").rstrip():
-                if line.lstrip().upper()[:7] == start[:7] or not records:
+                if " ".join(line[:200].upper().split()[:7]).startswith(start[:7]) or not records:
                     records.append((Path(path).name.partition(".")[0], []))
                 if line[:5].upper() == "NAME " and len(records[-1][1]) < 3:
                     records[-1] = line.split()[1], records[-1][1]

@@ -54,6 +54,7 @@ def test_unusable_records_are_reported_and_the_rest_read():
         ("MKVLAW**", "MKVLAW"),
         ("MKV*\nLAWG\n*", "MKVXLAWG"),
         ("  1 mqifvktltg ktitleveps\n 21 dtien", A[:25]),
+        ("1MQIFVKTLTG\n11KTITLEVEPS\n//", A[:20]),
         ("MQIFVKTLTG KTITLEVEPS 20\nDTIEN 25", A[:25]),
         ("        10         20\nMQIFVKTLTG KTITLEVEPS\n\n        30\nDTIENVKAKI Q", A[:31]),
         (f"; a comment\n{A}\n; another", A),
@@ -85,6 +86,16 @@ def test_fused_records_are_refused_with_the_line(title, width, case):
 def test_lost_header_or_line_end_is_refused(body):
     with pytest.raises(ValueError, match=r"line 2.*'>'"):
         read(f">a\n{body}\n")
+
+
+def test_title_of_residue_letters_is_told_by_the_wrapping():
+    with pytest.raises(ValueError, match="line 5, 'ACTIN'"):
+        read("\n".join([">a", *textwrap.wrap(A, 30), "ACTIN", *textwrap.wrap(B, 30)]))
+
+
+def test_inner_dot_is_ambiguous():
+    with pytest.raises(ValueError, match="position 3 may be a gap or a stop"):
+        read(">a\nMK.VL.\n")
 
 
 def test_dna_with_ambiguous_bases_is_refused():

@@ -45,6 +45,8 @@ FOLDS = ["p1 a.1", "p2 a.2"]
         ('"id"\t"fold"\n"1"\t"p1"\t"a.1"\n"2"\t"p2"\t"a.2"\n', FOLDS),
         ('"id" "fold"\n"7" "p1" "a.1"\n"9" "p2" "a.2"\n', FOLDS),
         ('"fold" "length"\n"p1" "a.1" 50\n"p2" "a.2" 60\n', FOLDS),
+        ("id,fold,length\np1,a.1,5\np2,a.2,6\nTotal,2,11\n", FOLDS),
+        ('"gene" "fold"\n"1" "p1" "a.1"\n"2" "p2" "a.2"\n', FOLDS),
         ("# id fold\np1 a.1\np2 a.2\n", FOLDS),
         ("id,fold\np1,a.1\nid,fold\np2,a.2\n", FOLDS),
         ("id,fold,group\np1,a.1,NA\np2,a.2,NA\n", FOLDS),
@@ -74,6 +76,7 @@ WORDS = "p1 beta propeller\np2 beta propeller\np3 alpha bundle\n"
         ("p1,a.1.1.1\np2,a.1.2.1\np3,b.1\n", "line 3: 'b.1' is no SCOP family"),
         ("p1,3.40.50.300\np2,ask Ann\n", "line 2: 'ask Ann'"),
         ("id,fold,group\np1,a,x\np2,a,NA\np3,a,NA\n", "a group, but not 'p2', 'p3'"),
+        ("a.1.1.1,p1\nb.1.1.1,p2\n", "ids look like labels.*--id-column"),
         ("id,fold\np1,NA\n", "no row with an id and a label"),
     ],
 )

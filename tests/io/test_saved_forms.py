@@ -85,6 +85,7 @@ def test_ways_to_save_any_text(reader, text):
         (read_profile, pssm(widths=(3, 3))),
         (read_profile, pssm(last={})),
         (read_profile, pssm().lower()),
+        (read_profile, pssm().replace("Last ", "Last\xa0")),
         (read_profile, HHM + "\0"),
         (read_hits, BLAST.replace("\t", ",")),
         (read_hits, "My search\n\n" + BLAST.replace("\t10\t", "\t10.0\t")),
