@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from skfold.io._text import Line, check_name
 
@@ -26,10 +27,12 @@ _LISTS = {
 
 def cut_family(name: str, code: str, level: str, fold: int = 2) -> Entry:
     """Return a code's label at a level, and the group below. A fold has ``fold`` parts."""
-    return _cut(name, _lineage(code.lower().split("."), fold), level)
+    return _cut(name, _lineage(code, fold), level)
 
 
-def _lineage(parts: Sequence[str], fold: int) -> list[str]:
+@lru_cache(10_000)
+def _lineage(code: str, fold: int) -> list[str]:
+    parts = code.lower().replace(".", " ").split()
     return [".".join(parts[:depth]) for depth in range(fold, min(fold + 2, len(parts)) + 1)]
 
 
@@ -63,8 +66,7 @@ def read_list(
         elif kind == "ECOD":
             lineage = [found[3], found[2], found[2] + found[4]]
         else:
-            parts = found[2].lower().replace(".", " ").split()
-            lineage = _lineage(parts, 2 if kind == "SCOP" else 3)
+            lineage = _lineage(found[2], 2 if kind == "SCOP" else 3)
         entries.append(_cut(check_name(name), lineage, level))
     if kind == "SCOP2":
         # It is no tree: a domain that it lists in two places has no one label.

@@ -58,10 +58,9 @@ def read_labels(
     array(['1.10', '1.1'], dtype='<U4')
     """
     entries = read_entries(path, level, id_column, label_column, group_column)
-    ids, target, groups = zip(*(entries[i] for i in find_labelled(path, entries)), strict=True)
-    return Bunch(
-        ids=np.array(ids), target=np.array(target), groups=np.array(groups) if groups[0] else None
-    )
+    kept = [entries[i] for i in find_labelled(path, entries)]
+    ids, target, groups = (np.array([entry[i] for entry in kept]) for i in range(3))
+    return Bunch(ids=ids, target=target, groups=groups if groups[0] else None)
 
 
 def read_entries(path: PathLike, level: str, name: Wish, label: Wish, group: Wish) -> list[Entry]:
@@ -82,8 +81,8 @@ def read_entries(path: PathLike, level: str, name: Wish, label: Wish, group: Wis
         if not (labelled := [entry for entry in entries if entry[1]]):
             raise ValueError("found no row with an id and a label")
         refuse_repeats(entry[0] for entry in entries)
-        _, target, groups = zip(*labelled, strict=True)
-        _refuse_spellings(target, "labels")
+        groups = [entry[2] for entry in labelled]
+        _refuse_spellings([entry[1] for entry in labelled], "labels")
         # Each domain is its own group below a family, and chains A and a are two.
         _refuse_spellings([g for i, x, g in labelled if g != f"{x}.{i}"], "groups")
         if any(groups) and not all(groups):

@@ -34,7 +34,7 @@ def split_rows(lines: Iterable[Line], delimiter: str) -> Iterator[Row]:
 
     try:
         for row in csv.reader(texts(), delimiter=delimiter, skipinitialspace=True, strict=True):
-            cells = [cell.strip() for cell in row]
+            cells = list(map(str.strip, row))
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

@@ -37,9 +37,16 @@ def test_msas(shared_data, name, format):
     )
 
 
+def some_files(folder, pattern):
+    """Return the files that match; a loop over none would test nothing."""
+    paths = list(folder.glob(pattern))
+    assert paths
+    return paths
+
+
 def test_profiles(shared_data):
     folder = shared_data / "formats"
-    for path in folder.glob("*/*.pssm"):
+    for path in some_files(folder, "*/*.pssm"):
         rows = [line.split() for line in path.read_text().splitlines() if len(line.split()) == 44]
         shares = np.array([row[22:42] for row in rows], dtype=float)
         seen, protein = shares.any(axis=1), read_profile(path)
@@ -61,15 +68,15 @@ def test_profiles(shared_data):
 def test_hits(shared_data):
     folder = shared_data / "formats"
     for path in [
-        *folder.glob("biopython/Blast/*"),
-        *folder.glob("skbio/blast*"),
-        *folder.glob("biopython/Fasta/*"),
+        *some_files(folder, "biopython/Blast/*"),
+        *some_files(folder, "skbio/blast*"),
+        *some_files(folder, "biopython/Fasta/*"),
     ]:
         rows = [line.split("\t") for line in path.read_text().splitlines() if line[0] != "#"]
         assert read_hits(path).tolist() == [
             (*row[:2], float(row[10]), float(row[11])) for row in rows
         ]
-    for path in folder.glob("biopython/HHsuite/*"):
+    for path in some_files(folder, "biopython/HHsuite/*"):
         found = [] if "empty" in path.name else Align.parse(path, "hhr")
         assert read_hits(path)[["target", "score"]].tolist() == [
             (a.target.id, a.annotations["Score"]) for a in found
