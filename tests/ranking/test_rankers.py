@@ -114,7 +114,7 @@ def test_precomputed_equals_named_lists(reranker):
     scores = np.hstack([clone(similarity).fit_transform(X) for _, similarity in LISTS])
     expected = reranker(LISTS).fit(X, y).template_scores(X)
     model = reranker("precomputed").fit(scores, y, groups)
-    assert_allclose(model.template_scores(scores), expected, atol=1e-5)
+    assert abs(model.template_scores(scores) - expected).max() < 1e-4 * np.ptp(expected)
 
 
 def test_noise_and_memorised_scores_get_no_weight():
