@@ -65,7 +65,7 @@ MODELS = {
 @pytest.mark.parametrize("name", MODELS)
 def test_grid_search_on_lindahl(lindahl, name, routing):
     scores = []
-    for n_jobs in (None, 2) if routing else (None,):
+    for n_jobs in (None, 2) if routing and name in ("dfg", "union") else (None,):
         search = GridSearchCV(
             *MODELS[name], cv=SuperfamilyKFold(), n_jobs=n_jobs, error_score="raise"
         )

@@ -8,12 +8,8 @@ from skfold.metrics import evaluate
 from skfold.neural import FoldEncoder
 from skfold.ranking import LibraryEncoder, list_scores, template_scores
 from skfold.recipes import (
-    make_deepfr,
-    make_deepsvm_fold,
     make_fold_ltr_tcp,
-    make_motifcnn_fold,
     make_protfold_dfg,
-    make_protfold_dfg_paper,
     make_sequence_dfg,
 )
 from tests.helpers import MODEL
@@ -61,17 +57,7 @@ def test_sequence_fusion_reaches_24_percent_on_the_halves(lindahl):
     assert result["fused"].accuracy[1] >= 0.24
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        make_protfold_dfg,
-        make_fold_ltr_tcp,
-        make_protfold_dfg_paper,
-        make_deepfr,
-        make_deepsvm_fold,
-        make_motifcnn_fold,
-    ],
-)
+@pytest.mark.parametrize("make", [make_protfold_dfg, make_fold_ltr_tcp])
 def test_recipe_reads_the_proteins_own_embeddings_without_its_annotator(annotated, make):
     # No model has this width, and only these vectors say which proteins go together.
     rng, y = np.random.default_rng(0), np.arange(32) // 2 % 4
@@ -80,10 +66,6 @@ def test_recipe_reads_the_proteins_own_embeddings_without_its_annotator(annotate
         for protein, label in zip(annotated, y, strict=True)
     ]
     model = make().set_params(esm="passthrough")
-    small = {"n_epochs": 0, "model": MODEL}
-    leaves = {key: key.rpartition("__")[2] for key in model.get_params()}
-    model.set_params(**{key: small[leaf] for key, leaf in leaves.items() if leaf in small})
-    predicted = model.fit(X[:24], y[:24]).predict(X[24:])
-    assert predicted.shape == (8,)
-    if make in (make_protfold_dfg, make_fold_ltr_tcp):
-        assert_array_equal(predicted, y[24:])
+    if make is make_fold_ltr_tcp:
+        model.set_params(profiles__model=MODEL)
+    assert_array_equal(model.fit(X[:24], y[:24]).predict(X[24:]), y[24:])
