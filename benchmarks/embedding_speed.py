@@ -8,8 +8,7 @@ from threadpoolctl import threadpool_limits
 from transformers import AutoTokenizer, EsmModel
 
 from benchmarks._common import fastest, make_parser, show
-from skfold.annotate import ESMAnnotator
-from skfold.annotate._checkpoint import choose_dtype
+from skfold.annotate import ESMAnnotator, choose_dtype
 from skfold.datasets import fetch_scope
 from skfold.similarity import AlignmentKernel
 

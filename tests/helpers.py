@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from skfold.annotate._checkpoint import choose_dtype
-
 MODEL = "facebook/esm2_t6_8M_UR50D"
-# How far a score may move when the same protein is embedded again, in another batch.
-ROUNDING = 2e-3 if choose_dtype("auto", "cpu") == "float32" else 3e-2
+# How far a rounded score may move when it is computed again, in another batch.
+ROUNDING = 2e-3
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 PACKAGES = [
@@ -26,6 +24,7 @@ PACKAGES = [
     "model_selection",
     "metrics",
     "recipes",
+    "recognizer",
     "plot",
 ]
 

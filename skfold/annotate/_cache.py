@@ -1,57 +1,109 @@
-"""The disk cache of annotations: one ``.npy`` file for each sequence and item.
+"""The disk cache of annotations: one ``.npy`` file for each sequence and field.
 
 Each file appears whole or not at all, so processes need no lock and a kill spoils
-nothing.
+nothing. A checksum follows the array, and a file that fails it is computed again.
 """
 
 from __future__ import annotations
 
 import hashlib
-import math
+import io
 import os
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from skfold.annotate._model import Model
 from skfold.utils import StoredArray, replace_when_complete
 
 _HEADER_BYTES = 128
 
 
-class ArrayCache:
-    """The arrays of one model revision, under one folder."""
+class Source(NamedTuple):
+    """A model, and the cache of its results or None."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.absolute()
+    model: Model
+    home: Path | None
 
-    def find(
-        self, item: str, sequence: str, shape: tuple[int, ...], dtype: type
-    ) -> StoredArray | None:
-        """Return a reference to the array, or None if it is absent or cut short."""
-        path = self._path(item, sequence)
-        size = _HEADER_BYTES + math.prod(shape) * np.dtype(dtype).itemsize
-        whole = os.path.isfile(path) and os.path.getsize(path) >= size
-        return StoredArray(path, shape) if whole else None
+    def find(self, sequence: str, field: str) -> StoredArray | None:
+        """Return a reference to a cached array, or None. Damage shows when it is loaded."""
+        if self.home and os.path.exists(path := self._path(self.home, sequence, field)):
+            return _Cached(self.model.shape(field, len(sequence)), path, self, sequence, field)
+        return None
 
-    def store(self, item: str, sequence: str, array: np.ndarray) -> StoredArray:
-        """Write an array and return a reference to it."""
-        path = self._path(item, sequence)
+    def keep(self, sequence: str, field: str, array: np.ndarray) -> StoredArray:
+        """Write an array, or hold it if there is no cache, and return a reference to it."""
+        if not self.home:
+            array.flags.writeable = False
+            return _Held(array.shape, array)
+        path, content = self._path(self.home, sequence, field), io.BytesIO()
+        np.save(content, array)
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with replace_when_complete(path) as file:
-                np.lib.format.write_array_header_1_0(
-                    file, np.lib.format.header_data_from_array_1_0(array)
-                )
-                # np.save would write past Python's file and lose the cause of a failure.
-                file.write(array.tobytes())
+                file.writelines([content.getbuffer(), _checksum(path, content.getbuffer())])
         except OSError as error:
             raise OSError(
                 error.errno,
-                f"Could not write to the cache in {self.folder}: {error.strerror}. What "
+                f"Could not write to the cache in {self.home}: {error.strerror}. What "
                 "is there is intact. Make room, or set SKFOLD_CACHE to another folder",
             ) from error
-        return StoredArray(path, array.shape)
+        return _Cached(array.shape, path, self, sequence, field)
 
-    def _path(self, item: str, sequence: str) -> str:
+    def _path(self, home: Path, sequence: str, field: str) -> str:
         key = hashlib.sha256(sequence.encode()).hexdigest()[:32]
-        return os.path.join(self.folder, item, key[:2], f"{key}.npy")
+        return os.path.join(home, "esm", *self.model.describe(field), key[:2], f"{key}.npy")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Held(StoredArray):
+    """An array in memory. The wrapper tells it from one that the user gave."""
+
+    array: np.ndarray
+
+    def load(self) -> np.ndarray:
+        return self.array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Cached(StoredArray):
+    """A file, and the way to make it again, since a Pipeline's memory can outlive the cache.
+
+    It is mapped only when asked for: a map holds a descriptor, so thousands cannot stay open.
+    """
+
+    path: str
+    source: Source
+    sequence: str
+    field: str
+
+    def load(self) -> np.ndarray:
+        if not _is_intact(self.path):
+            (array,) = self.source.model.compute(self.sequence, [self.field]).values()
+            self.source.keep(self.sequence, self.field, array)
+        dtype = np.float16 if self.field in ("embedding", "contacts") else np.float32
+        # np.load would spend most of its time on parsing the header.
+        return np.memmap(self.path, dtype, "r", _HEADER_BYTES, self.shape)
+
+
+def _checksum(path: str, content: memoryview) -> bytes:
+    # The name counts too, so that another protein's file does not pass.
+    return zlib.crc32(content, zlib.crc32(os.path.basename(path).encode())).to_bytes(4)
+
+
+def _is_intact(path: str) -> bool:
+    try:
+        status = os.stat(path)
+        return _passes(path, status.st_ino, status.st_size, status.st_ctime_ns)
+    except OSError:
+        return False
+
+
+@lru_cache(maxsize=1 << 17)
+def _passes(path: str, *_version: int) -> bool:
+    content = memoryview(Path(path).read_bytes())
+    return content[-4:] == _checksum(path, content[:-4])

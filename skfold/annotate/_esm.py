@@ -10,17 +10,17 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from skfold.annotate._cache import ArrayCache
-from skfold.annotate._checkpoint import choose_dtype, find_checkpoint
-from skfold.annotate._windows import MASK_STRIDE, annotate_batch
-from skfold.base import ProteinEstimator
+from skfold.annotate._cache import Source
+from skfold.annotate._checkpoint import find_checkpoint
+from skfold.annotate._model import Model, choose_dtype
+from skfold.base import ProteinEstimator, ProteinTransformerMixin
 from skfold.protein import Protein, Proteins, check_proteins, name_of
 from skfold.utils import (
     PathLike,
+    StoredArray,
     cache_home,
     check_choice,
     check_device,
@@ -34,18 +34,15 @@ FAST_MODEL = "facebook/esm2_t12_35M_UR50D"
 _AUTO_LAYERS = (0.6, 0.83), (0.43, 0.6, 0.73, 0.83)
 # A contact map grows with the square of the length.
 _MAX_CONTACT_LENGTH = 5_000
-# Residues in a batch: a CPU is fastest while the activations fit its cache.
-_CPU_BATCH, _GPU_BATCH = 1024, 16_384
-
-Batch = list[tuple[str, list[str]]]
 
 
-class ESMAnnotator(TransformerMixin, ProteinEstimator):
+class ESMAnnotator(ProteinTransformerMixin, ProteinEstimator):
     """Add ESM-2's residue embeddings to proteins, and on request a profile and contacts.
 
     Results are cached on disk by sequence, model revision and settings, so a search
     embeds each protein once and a stopped run goes on where it was. A sequence of over
-    1,022 residues is done in overlapping windows. Needs the ``esm`` extra.
+    1,022 residues is done in overlapping windows. A CPU runs ONNX Runtime; contacts,
+    bfloat16 and other devices run ``transformers``, from the ``esm`` extra.
 
     Parameters
     ----------
@@ -57,6 +54,8 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
         float is a share of the depth. ``"auto"`` is 0.6 and 0.83, and for the pooled
         vector also 0.43 and 0.73. None adds no embeddings. The last layer is the worst
         for folds, and layers past the deepest one chosen are not run.
+    pooled_layers : int, float or sequence of them, default=None
+        The layers of the pooled vector, if they are not to follow from ``layers``.
     pooled_only : bool, default=False
         Keep only ``Protein.pooled``, the mean over residues.
     profile : bool, default=False
@@ -64,17 +63,21 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
         every seventh residue in turn. It costs seven passes.
     contacts : bool, default=False
         Predict a contact map for proteins that have none, up to 5,000 residues.
+    replace : bool, default=False
+        Also replace embeddings that no annotator made. By default those are an error,
+        since they were probably meant to be used.
     revision : str, default=None
         A commit of the model. By default the one on disk, or else the newest.
     device : str, default="cpu"
         A torch device, such as ``"cuda"``.
-    dtype : {"auto", "float32", "bfloat16"}, default="auto"
-        The type of the products. ``"auto"`` is bfloat16 where the hardware has it.
+    dtype : {"auto", "float32", "int8", "bfloat16"}, default="auto"
+        The type of the products. ``"auto"`` is int8 on a processor that gains by it,
+        bfloat16 on a GPU that has it, and else float32.
     cache : bool or path-like, default=True
-        The cache's folder. True is ``$SKFOLD_CACHE``, or else ``~/.cache/skfold``.
+        The cache's folder. True is ``$SKFOLD_CACHE``, or else the user's cache folder.
         False keeps the results in memory only.
     n_jobs : int, default=None
-        The number of worker processes. With None, torch spreads one over the cores.
+        The number of threads, each with a protein of its own. None is all cores.
     verbose : bool, default=True
         Show progress on standard error when the work takes over two seconds.
 
@@ -99,9 +102,11 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
         model: PathLike = DEFAULT_MODEL,
         layers: str | float | Sequence[float] | None = "auto",
         *,
+        pooled_layers: float | Sequence[float] | None = None,
         pooled_only: bool = False,
         profile: bool = False,
         contacts: bool = False,
+        replace: bool = False,
         revision: str | None = None,
         device: str = "cpu",
         dtype: str = "auto",
@@ -111,9 +116,11 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
     ) -> None:
         self.model = model
         self.layers = layers
+        self.pooled_layers = pooled_layers
         self.pooled_only = pooled_only
         self.profile = profile
         self.contacts = contacts
+        self.replace = replace
         self.revision = revision
         self.device = device
         self.dtype = dtype
@@ -137,17 +144,19 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
             The fitted annotator.
         """
         check_proteins(X)
-        for name in ("pooled_only", "profile", "contacts"):
+        for name in ("pooled_only", "profile", "contacts", "replace"):
             check_choice(name, getattr(self, name), (True, False))
-        check_choice("dtype", self.dtype, ("auto", "float32", "bfloat16"))
+        check_choice("dtype", self.dtype, ("auto", "float32", "int8", "bfloat16"))
+        if self.dtype == "int8" and str(self.device) != "cpu":
+            raise ValueError("dtype='int8' needs device='cpu'.")
         check_n_jobs(self.n_jobs)
         check_device(self.device, "ESMAnnotator")
         checkpoint = find_checkpoint(os.fspath(self.model), self.revision)
         is_auto = isinstance(self.layers, str) and self.layers == "auto"
-        self.layers_, self.pooled_layers_ = (
-            _layer_numbers(layers if is_auto else self.layers, checkpoint.n_layers)
-            for layers in _AUTO_LAYERS
-        )
+        layers, pooled = _AUTO_LAYERS if is_auto else (self.layers, self.layers)
+        pooled = pooled if self.pooled_layers is None else self.pooled_layers
+        self.layers_ = _layer_numbers(layers, checkpoint.n_layers)
+        self.pooled_layers_ = _layer_numbers(pooled, checkpoint.n_layers)
         self.checkpoint_ = checkpoint
         return self
 
@@ -157,7 +166,8 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
         Parameters
         ----------
         X : list of str or Protein
-            The proteins. Their embeddings are replaced; a profile or contacts are kept.
+            The proteins. Another annotator's embeddings are replaced; a profile or
+            contacts are kept.
 
         Returns
         -------
@@ -167,18 +177,15 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
         check_is_fitted(self)
         proteins = check_proteins(X)
         wanted = [self._wanted_fields(protein) for protein in proteins]
-        dtype = choose_dtype(self.dtype, str(self.device))
-        cache = self._open_cache(dtype)
-        found: dict[tuple[str, str], Any] = {}
+        source, found = self._source(), dict[tuple[str, str], Any]()
         missing: dict[str, list[str]] = {}
         for sequence, fields in zip(map(str, proteins), wanted, strict=True):
             for field in (field for field in fields if (sequence, field) not in found):
-                item, *layout = self._layout(field, len(sequence))
-                found[sequence, field] = cache and cache.find(item, sequence, *layout)
+                found[sequence, field] = source.find(sequence, field)
                 if found[sequence, field] is None:
                     missing.setdefault(sequence, []).append(field)
         if missing:
-            found |= self._compute(list(missing.items()), dtype, cache)
+            found |= self._compute(source, missing)
         blank = {"embedding": None} if self.layers_ else {}
         return [
             protein.replace(**blank | {f: found[protein.sequence, f] for f in fields})
@@ -192,6 +199,12 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
             "profile": self.profile and protein.profile is None and protein.msa is None,
             "contacts": self.contacts and protein.contacts is None,
         }
+        if self.layers_ and not self.replace and protein.has_own_embedding():
+            raise ValueError(
+                f"{name_of(protein)} has embeddings of its own. To use them, skip the language "
+                "model, in a recipe by set_params(esm='passthrough'). To have them replaced, "
+                "give ESMAnnotator replace=True."
+            )
         if wanted["contacts"] and len(protein) > _MAX_CONTACT_LENGTH:
             raise ValueError(
                 f"{name_of(protein)} has {len(protein):,} residues, over the limit of "
@@ -199,56 +212,29 @@ class ESMAnnotator(TransformerMixin, ProteinEstimator):
             )
         return [field for field in wanted if wanted[field]]
 
-    def _layout(self, field: str, length: int) -> tuple[Any, ...]:
-        """Return a field's name in the cache, with its settings, and shape and type."""
-        numbers = self.pooled_layers_ if field == "pooled" else self.layers_
-        layers = "-".join(map(str, numbers))
-        width = len(numbers) * self.checkpoint_.width
-        return {
-            "embedding": (f"residues-{layers}", (length, width), np.float16),
-            "pooled": (f"mean-{layers}", (width,), np.float32),
-            "profile": (f"profile-{MASK_STRIDE}", (length, 20), np.float32),
-            "contacts": ("contacts", (length, length), np.float16),
-        }[field]
-
-    def _open_cache(self, dtype: str) -> ArrayCache | None:
+    def _source(self) -> Source:
+        device = str(self.device)
+        dtype = choose_dtype(self.dtype, device)
+        model = Model(self.checkpoint_, device, dtype, self.layers_, self.pooled_layers_)
         if not self.cache:
-            return None
-        home = (
-            cache_home()
-            if isinstance(self.cache, bool | np.bool_)
-            else Path(self.cache).expanduser()
-        )
-        name, revision = Path(self.checkpoint_.name).name, self.checkpoint_.revision
-        return ArrayCache(home / "esm" / f"{name}-{revision[:12]}-{dtype}")
+            return Source(model, None)
+        home = Path(self.cache) if isinstance(self.cache, str | os.PathLike) else cache_home()
+        return Source(model, home.expanduser().absolute())
 
     def _compute(
-        self, jobs: Batch, dtype: str, cache: ArrayCache | None
-    ) -> dict[tuple[str, str], Any]:
-        limit = _CPU_BATCH if str(self.device) == "cpu" else _GPU_BATCH
-        batches: list[Batch] = []
-        room = 0
-        for job in jobs:
-            if len(job[0]) > room:
-                batches.append([])
-                room = limit
-            batches[-1].append(job)
-            room -= len(job[0])
-        setup = (self.checkpoint_, str(self.device), dtype, self.layers_, self.pooled_layers_)
-        outputs = Parallel(n_jobs=self.n_jobs, return_as="generator", batch_size=1)(
-            delayed(annotate_batch)(*setup, batch) for batch in batches
+        self, source: Source, jobs: dict[str, list[str]]
+    ) -> dict[tuple[str, str], StoredArray]:
+        n_jobs = self.n_jobs or (-1 if source.model.is_onnx else 1)
+        outputs = Parallel(n_jobs, prefer="threads", return_as="generator")(
+            delayed(source.model.compute)(*job) for job in jobs.items()
         )
-        found: dict[tuple[str, str], Any] = {}
-        total = sum(len(sequence) for sequence, _ in jobs)
+        found = {}
         style = {"desc": "ESM-2", "unit": " residues", "unit_scale": True, "delay": 2}
-        with tqdm(total=total, disable=not self.verbose, **style) as progress:
-            for batch, results in zip(batches, outputs, strict=True):
-                for (sequence, _), result in zip(batch, results, strict=True):
-                    for field, array in result.items():
-                        item = self._layout(field, len(sequence))[0]
-                        stored = cache.store(item, sequence, array) if cache else array
-                        found[sequence, field] = stored
-                    progress.update(len(sequence))
+        with tqdm(total=sum(map(len, jobs)), disable=not self.verbose, **style) as progress:
+            for sequence, arrays in zip(jobs, outputs, strict=True):
+                for field, array in arrays.items():
+                    found[sequence, field] = source.keep(sequence, field, array)
+                progress.update(len(sequence))
         return found
 
 

@@ -6,17 +6,16 @@ import os
 from typing import Any, Self
 
 from joblib import effective_n_jobs
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from skfold.base import ProteinEstimator
+from skfold.base import ProteinEstimator, ProteinTransformerMixin
 from skfold.io import anchor_rows, iter_fasta
 from skfold.protein import Protein, Proteins, check_proteins
 from skfold.utils import PathLike, check_n_jobs, check_number, require_extra
 
 
-class JackhmmerAnnotator(TransformerMixin, ProteinEstimator):
+class JackhmmerAnnotator(ProteinTransformerMixin, ProteinEstimator):
     """Give each protein an MSA, by searching a database with HMMER's jackhmmer.
 
     The papers do this with PSI-BLAST. A protein that has an MSA keeps it. Nothing is

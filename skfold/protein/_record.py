@@ -113,6 +113,16 @@ class Protein:
         copy._update(self._fields | changes if "sequence" in changes else changes)
         return copy
 
+    def has_own_embedding(self) -> bool:
+        """Tell whether the protein has embeddings that were given, not made by an annotator.
+
+        Returns
+        -------
+        bool
+            True if ``embedding`` or ``pooled`` was passed as an array.
+        """
+        return any(isinstance(self._fields[name], np.ndarray) for name in ("embedding", "pooled"))
+
     def _update(self, changes: dict[str, Any]) -> None:
         fields = self._fields
         fields.update(changes)

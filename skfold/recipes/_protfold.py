@@ -127,7 +127,7 @@ def make_protfold_dfg(
     )
     if second_model is not None:
         kernel = AlignmentKernel("embedding", normalize="geometric")
-        esm = ESMAnnotator(second_model, device=device)
+        esm = ESMAnnotator(second_model, replace=True, device=device)
         dfg.rankers.append(("second", Pipeline([("esm", esm), ("alignment", kernel)])))
     dfg.set_params(prior={name: _PRIOR[name] for name, _ in dfg.rankers})
     return Pipeline([("esm", ESMAnnotator(model, device=device)), ("dfg", dfg)])

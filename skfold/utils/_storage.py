@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -108,22 +109,12 @@ def remove_partials(path: PathLike) -> None:
             partial.unlink()
 
 
-@dataclass(frozen=True, slots=True)
-class StoredArray:
-    """An array in a ``.npy`` file, mapped when asked for and pickled as its path.
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredArray(ABC):
+    """An array that is fetched when it is asked for."""
 
-    A map holds a file descriptor, so thousands of them cannot stay open.
-    """
-
-    path: str
     shape: tuple[int, ...]
 
+    @abstractmethod
     def load(self) -> np.ndarray:
-        """Map the array, read-only."""
-        try:
-            return np.load(self.path, mmap_mode="r")
-        except FileNotFoundError:
-            raise FileNotFoundError(
-                f"{self.path} is not in this machine's cache. Annotate the proteins again "
-                "or, on a cluster, put the cache on a shared disk or pass cache=False."
-            ) from None
+        """Return the array, read-only."""

@@ -12,12 +12,25 @@ import pytest
 import torch
 from huggingface_hub import snapshot_download
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 from transformers import AutoTokenizer, EsmForMaskedLM
 
 from skfold import Protein
-from skfold.annotate import ESMAnnotator, JackhmmerAnnotator, _esm
+from skfold.annotate import (
+    ESMAnnotator,
+    JackhmmerAnnotator,
+    _model,
+    _onnx,
+    find_checkpoint,
+    weights_digest,
+)
 from skfold.datasets import make_folds
 from skfold.io import read_msa
+from skfold.metrics import evaluate
+from skfold.ranking import TemplateRanker
+from skfold.recipes import make_protfold_dfg
+from skfold.similarity import AlignmentKernel
 from tests.helpers import AMINO_ACIDS, MODEL, UBIQUITIN, random_sequence, run_tool, write_fasta
 
 
@@ -44,11 +57,23 @@ def test_equals_transformers():
     assert_allclose(protein.profile[2::7], logits.softmax(dim=1), atol=3e-3)
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-3), ("bfloat16", 2e-2)])
-def test_same_alone_as_in_a_batch(dtype, tolerance):
-    alone = annotate([UBIQUITIN])[0].embedding.astype(float)
-    batched = annotate(["M", UBIQUITIN, random_sequence(150)], dtype=dtype)[1].embedding
-    assert np.linalg.norm(batched - alone) < tolerance * np.linalg.norm(alone)
+def error(found, expected):
+    expected = expected.astype(float)
+    return np.linalg.norm(found - expected) / np.linalg.norm(expected - expected.mean(axis=0))
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("bfloat16", 0.03), ("int8", 0.1)])
+def test_narrow_types_stay_near_float32_whatever_the_batch(dtype, tolerance):
+    (alone,) = annotate([UBIQUITIN], dtype=dtype)
+    assert 0 < error(alone.embedding, annotate([UBIQUITIN])[0].embedding) < tolerance
+    assert annotate(["M", UBIQUITIN, random_sequence(150)], dtype=dtype, n_jobs=2)[1] == alone
+
+
+def test_seven_bit_weights_serve_processors_that_would_overflow(monkeypatch):
+    monkeypatch.setattr(_onnx, "has_8_bit_products", lambda: False)
+    assert _model.choose_dtype("auto", "cpu") == "float32"
+    narrow, wide = (annotate([UBIQUITIN], layers=[2, 5], dtype=d)[0] for d in ("int8", "float32"))
+    assert 0 < error(narrow.embedding, wide.embedding) < 0.12
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -75,31 +100,119 @@ def test_long_sequence_is_done_in_windows():
 
 def test_users_profile_and_contacts_are_kept():
     mine = Protein("MKV", msa=["MRV"], contacts=np.eye(3), embedding=np.ones((3, 2)))
-    (result,) = annotate([mine], profile=True, contacts=True, pooled_only=True, layers=1)
+    options = {"profile": True, "contacts": True, "pooled_only": True, "layers": 1}
+    (result,) = annotate([mine], replace=True, **options)
     assert_array_equal(result.contacts, np.eye(3))
     assert (result.profile, result.embedding, result.pooled.shape) == (None, None, (320,))
 
 
+@pytest.mark.parametrize("cache", [False, "c"])
+def test_only_an_annotators_embeddings_are_replaced_unasked(cache):
+    (again,) = annotate(annotate(["MKV"], cache=cache), layers=1)
+    assert again.embedding.shape == (3, 320)
+    for own in ({"embedding": np.ones((3, 2))}, {"pooled": np.ones(2)}):
+        with pytest.raises(ValueError, match="esm='passthrough'"):
+            annotate([Protein("MKV", **own)], cache=cache)
+
+
+def test_recipe_can_use_the_proteins_own_embeddings(folds):
+    codes = np.eye(4)[np.unique(folds.target, return_inverse=True)[1]]
+    noise = [random_sequence(30, seed) for seed in range(len(codes))]
+    X = [
+        Protein(text, superfamily=group, embedding=np.tile(code, (30, 1)))
+        for text, group, code in zip(noise, folds.groups, codes, strict=True)
+    ]
+    recipe = make_protfold_dfg(model=MODEL)
+    with pytest.raises(ValueError, match="embeddings of its own"):
+        recipe.fit(X, folds.target)
+    assert evaluate(recipe.set_params(esm="passthrough"), X, folds.target)["fused"].accuracy[1] == 1
+
+
 def test_cache_is_keyed_by_sequence_and_settings(monkeypatch):
-    computed, compute = [], _esm.annotate_batch
+    computed, compute = [], _model.Model.compute
     monkeypatch.setattr(
-        _esm, "annotate_batch", lambda *args: computed.extend(dict(args[-1])) or compute(*args)
+        _model.Model, "compute", lambda *args: computed.append(args[1]) or compute(*args)
     )
-    first = annotate([UBIQUITIN, "MKV", Protein("mkv", "twin")], cache="c")
+    first = annotate([UBIQUITIN, "MKV", Protein("mkv", "twin")], cache="c", n_jobs=1)
     assert annotate([UBIQUITIN, "AAA"], cache="c")[0] == first[0]
     assert computed == [UBIQUITIN, "MKV", "AAA"]
     annotate(["MKV"], cache="c", layers=2)
-    annotate(["MKV"], cache="c", dtype="bfloat16")
-    os.truncate(first[0].embedding.filename, 500)
-    annotate([UBIQUITIN], cache="c")
-    assert computed[3:] == ["MKV", "MKV", UBIQUITIN]
-    assert len(pickle.dumps(first[0])) < 1000 < first[0].embedding.nbytes
+    annotate(["MKV"], cache="c", dtype="int8")
+    assert computed[3:] == ["MKV", "MKV"]
+    assert len(pickle.dumps(first[0])) < 1500 < first[0].embedding.nbytes
 
 
-def test_model_folder_is_keyed_by_its_content():
-    shutil.copytree(
-        snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"]), "model"
+@pytest.mark.parametrize("damage", ["cut", "zeros", "one bit", "another's", "gone"])
+def test_damaged_cache_file_is_computed_again(damage):
+    protein, other = annotate([UBIQUITIN, UBIQUITIN[::-1]], cache="c")
+    expected, path = np.array(protein.embedding), Path(protein.embedding.filename)
+    content = path.read_bytes()
+    path.unlink()
+    if damage != "gone":
+        changed = {
+            "cut": content[:500],
+            "zeros": content[:128] + bytes(len(content) - 128),
+            "one bit": content[:999] + bytes([content[999] ^ 64]) + content[1000:],
+            "another's": Path(other.embedding.filename).read_bytes(),
+        }
+        time.sleep(0.02)  # A file's times have coarse steps.
+        path.write_bytes(changed[damage])
+    assert_array_equal(annotate([UBIQUITIN], cache="c")[0].embedding, expected)
+    assert path.read_bytes() == content
+
+
+def test_pipelines_memory_outlives_the_cache(folds):
+    steps = ESMAnnotator(MODEL, cache="c"), TemplateRanker(AlignmentKernel("embedding"))
+    pipeline = make_pipeline(*steps, memory="memory")
+    expected = pipeline.fit(folds.data[::2], folds.target[::2]).decision_function(folds.data[:2])
+    shutil.rmtree("c")
+    pipeline = clone(pipeline).fit(folds.data[::2], folds.target[::2])
+    assert_array_equal(pipeline.decision_function(folds.data[:2]), expected)
+
+
+@pytest.fixture
+def copy():
+    """A folder with the model."""
+    source = snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"])
+    return Path(shutil.copytree(source, "model"))
+
+
+def test_digest_tells_weights_not_files(copy):
+    def digest(name):
+        return weights_digest(find_checkpoint(name, None))
+
+    model = EsmForMaskedLM.from_pretrained(MODEL)
+    model.save_pretrained("shards", max_shard_size="10MB")
+    shutil.copy(copy / "vocab.txt", "shards")
+    Path("shards/._model.safetensors").write_text("macOS was here")
+    assert digest("shards") == digest(MODEL)
+    assert annotate(["MKV"], "shards") == annotate(["MKV"])
+    model.to(torch.bfloat16).save_pretrained(copy)
+    assert digest("model") != digest(MODEL)
+    assert (
+        error(annotate([UBIQUITIN], copy)[0].embedding, annotate([UBIQUITIN])[0].embedding) < 0.05
     )
+    shard = min(Path("shards").glob("model-*.safetensors"))
+    shard.unlink()
+    with pytest.raises(OSError, match=f"lacks {shard.name}"):
+        annotate(["MKV"], "shards")
+
+
+def test_folder_of_pickled_weights_says_what_to_do(copy):
+    (copy / "model.safetensors").rename(copy / "pytorch_model.bin")
+    with pytest.raises(OSError, match="save_pretrained"):
+        annotate(["MKV"], copy)
+
+
+def test_model_downloaded_at_a_revision_is_found_offline(copy):
+    snapshot = Path("hub", f"models--{MODEL.replace('/', '--')}", "snapshots", "a" * 40)
+    shutil.move(copy, snapshot)
+    script = f"from skfold.annotate import *; ESMAnnotator({MODEL!r}).fit_transform(['MKV'])"
+    offline = {"HF_HUB_CACHE": "hub", "HF_HUB_OFFLINE": "1"}
+    assert subprocess.run([sys.executable, "-c", script], env=os.environ | offline).returncode == 0
+
+
+def test_model_folder_is_keyed_by_its_content(copy):
     (before,) = annotate(["MKV"], "model", cache="c")
     assert before == annotate(["MKV"])[0]
     changed = EsmForMaskedLM.from_pretrained(MODEL)
