@@ -35,9 +35,9 @@ def cached(compute, *key):
     return pickle.loads(path.read_bytes())
 
 
-def profiles_folder():
-    """The folder with the archives of EDD's profiles and HOMSTRAD's alignments."""
-    folder = Path(os.environ.get("SKFOLD_DATA", cache_home() / "data")) / "profiles"
+def data_folder(name):
+    """A folder of the public data that ``skfold.datasets`` does not download."""
+    folder = Path(os.environ.get("SKFOLD_DATA", cache_home() / "data")) / name
     if not folder.is_dir():
         raise SystemExit(f"{folder} is missing: see the contributor page.")
     return folder
@@ -59,6 +59,11 @@ def show(title, header, rows):
     lines = [header, ["---"] * len(header), *rows]
     text = "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
     print(f"\n{title}\n\n{text}", flush=True)
+
+
+def show_columns(title, columns):
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    show(title, ["", *columns], [[n, *(c.get(n, "") for c in columns.values())] for n in names])
 
 
 def percent(value, interval=None):
@@ -107,3 +112,8 @@ def tuning_mask(scope):
 
 def with_interval(hits, groups):
     return percent(hits.mean(), confidence_interval(hits, groups))
+
+
+def write_fasta(path, sequences):
+    path.write_text("".join(f">{i}\n{sequence}\n" for i, sequence in enumerate(sequences)))
+    return path

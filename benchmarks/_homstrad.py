@@ -6,13 +6,13 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks._common import cached, profiles_folder
+from benchmarks._common import cached, data_folder
 from skfold.io import read_msa
 
 
 def _unpacked():
     with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(profiles_folder() / "homstrad_msa.tar.xz") as archive:
+        with tarfile.open(data_folder("profiles") / "homstrad_msa.tar.xz") as archive:
             archive.extractall(folder, filter="data")
         for path in sorted(Path(folder).glob("*/*.map")):
             label = path.with_suffix(".scop_id").read_text().strip()

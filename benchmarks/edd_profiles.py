@@ -6,7 +6,7 @@ import tempfile
 
 import numpy as np
 
-from benchmarks._common import cached, is_even, percent, profiles_folder, show
+from benchmarks._common import cached, data_folder, is_even, percent, show
 from skfold.io import read_profile
 from skfold.metrics import evaluate
 from skfold.ranking import FusionReranker
@@ -14,10 +14,10 @@ from skfold.similarity import AlignmentKernel, VectorSimilarity
 
 
 def load():
-    with (profiles_folder() / "edd_labels.tsv").open() as file:
+    with (data_folder("profiles") / "edd_labels.tsv").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(profiles_folder() / "edd_pssm.tar.xz") as archive:
+        with tarfile.open(data_folder("profiles") / "edd_pssm.tar.xz") as archive:
             archive.extractall(folder, filter="data")
         proteins = [read_profile(f"{folder}/{row['file']}") for row in rows]
     return proteins, *(np.array([row["sccs"].rsplit(".", n)[0] for row in rows]) for n in (2, 1))

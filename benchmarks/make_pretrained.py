@@ -1,9 +1,7 @@
-"""Train the recogniser that ships in the package, on all of SCOPe."""
+"""Train the recogniser that ships in the package, on SCOPe at 40% identity."""
 
-from skfold import FoldRecognizer
-from skfold.datasets import fetch_scope
-from skfold.recognizer._estimator import PRETRAINED
+from benchmarks._proteins import fit_recognizer
+from skfold.recognizer import READY_MODELS
 
 if __name__ == "__main__":
-    scope = fetch_scope()
-    FoldRecognizer(templates=False).fit(scope.data, scope.target).save(PRETRAINED)
+    fit_recognizer(slice(None)).save(READY_MODELS["scope"])

@@ -6,7 +6,7 @@ from skfold.datasets import make_folds
 # In earnest: data = load_labelled("proteins.fasta", "labels.csv"), and the default model.
 data = make_folds(random_state=0)
 recognizer = FoldRecognizer("facebook/esm2_t6_8M_UR50D")
-recognizer.fit(data.data[1:], data.target[1:]).save("my.skfold")
+recognizer.fit(data.data[:-1], data.target[:-1]).save("my.skfold")
 
-for row in FoldRecognizer.load("my.skfold").recognize(data.data[:1], top=2):
+for row in FoldRecognizer.load("my.skfold").recognize(data.data[-1:], top=2):
     print(row["query"], row["fold"], row["confidence"], row["call"], row["template"])

@@ -50,6 +50,7 @@ NEED_ANNOTATION = (
     "ConvLSTM",
     "Motif",
     "Moment",
+    "Quantized",
 )
 
 
@@ -77,6 +78,8 @@ FACTORIES = {"OwnSimilarity": OwnSimilarity, "OwnRanker": OwnRanker} | {
     for name, item in public_objects().items()
     if name.startswith("skfold.recipes")
     or (inspect.isclass(item) and issubclass(item, BaseEstimator) and not inspect.isabstract(item))
+    # The recogniser's parts meet the battery inside it.
+    if not name.startswith("skfold.recognizer")
 }
 
 
@@ -95,7 +98,7 @@ TRANSFORMERS = [
     name
     for name, item in FACTORIES.items()
     if inspect.isclass(item) and issubclass(item, TransformerMixin)
-    if name not in ("SOFMVectorizer", "ESMAnnotator", "JackhmmerAnnotator")
+    if name != "SOFMVectorizer"
 ]
 FITTED = {}
 
@@ -237,7 +240,7 @@ def test_pandas_output_keeps_the_index(case):
     assert_same(as_rows(result), output(fitted, X[::6]))
 
 
-@pytest.mark.parametrize("name", sorted({*CLASSIFIERS, *SUPERVISED} - {"FoldRecognizer"}))
+@pytest.mark.parametrize("name", sorted({*CLASSIFIERS, *SUPERVISED}))
 def test_evaluate_refuses_what_was_frozen_on_the_test_proteins(case):
     _, fitted, X, _ = case
     model = FrozenEstimator(fitted)
@@ -249,7 +252,7 @@ def test_evaluate_refuses_what_was_frozen_on_the_test_proteins(case):
         )
 
 
-@pytest.mark.parametrize("name", sorted({*CLASSIFIERS} - {"FoldRecognizer"}))
+@pytest.mark.parametrize("name", sorted({*CLASSIFIERS}))
 def test_score_warns_only_of_seen_superfamilies(case):
     _, fitted, _, queries = case
     with pytest.warns(UserWarning, match="finding relatives.*SuperfamilyKFold") as caught:

@@ -12,7 +12,7 @@ import pytest
 from numpydoc.docscrape import NumpyDocString
 
 import skfold
-from tests.helpers import PACKAGES, public_objects
+from tests.helpers import MODEL, PACKAGES, UBIQUITIN, public_objects
 
 ROOT = Path(skfold.__file__).parent
 # A part may import only those before it.
@@ -42,8 +42,6 @@ LAYERS = [
 ]
 EXTRAS = [
     "torch",
-    "huggingface_hub",
-    "safetensors",
     "transformers",
     "pyhmmer",
     "matplotlib",
@@ -77,7 +75,7 @@ def test_packages_use_each_other_through_their_init():
 
 
 def test_no_object_sets_the_fitted_attributes_of_another():
-    for path in set(ROOT.rglob("*.py")) - set(ROOT.glob("recognizer/*.py")):
+    for path in ROOT.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             owner = None
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
@@ -119,15 +117,19 @@ import skfold
 assert "sklearn" not in sys.modules
 for package in {PACKAGES}:
     importlib.import_module("skfold." + package)
-from skfold import annotate, datasets, neural, plot, recipes
+from skfold import annotate, datasets, model_selection, neural, plot, recipes
 data = datasets.make_folds(random_state=0)
+train, test = next(model_selection.SuperfamilyKFold().split(data.data, data.target))
 for make in (recipes.make_sequence_dfg, recipes.make_sofm_smsw):
-    assert make().fit(data.data, data.target).score(data.data, data.target) > 0.9
+    fitted = make().fit(data.data[train], data.target[train])
+    assert fitted.score(data.data[test], data.target[test]) > 0.8
+assert skfold.FoldRecognizer.pretrained().predict([{UBIQUITIN!r}]) == "d.15"
+assert skfold.FoldRecognizer.pretrained().recognize([{UBIQUITIN!r}])[0]["fold"] == "d.15"
 for attempt in [
-    lambda: recipes.make_protfold_dfg().fit(data.data, data.target),
+    lambda: annotate.ESMAnnotator({MODEL!r}, contacts=True).fit_transform(["MKV"]),
     lambda: recipes.make_sofm_sdsw().fit(data.data, data.target),
     lambda: neural.FoldEncoder().fit(data.data, data.target),
-    lambda: skfold.FoldRecognizer.pretrained().predict(["MKV"]),
+    lambda: skfold.FoldRecognizer().fit(data.data, data.target),
     lambda: annotate.JackhmmerAnnotator(["MKV"]).fit(["MKV"]),
     lambda: plot.CalibrationDisplay([1], [1]).plot(),
 ]:

@@ -38,7 +38,7 @@ def test_code_in_page(page):
 
 @pytest.mark.parametrize(
     ("script", "printed"),
-    [("grid_search", "Top-1 on unseen"), ("outside_hits", "fused "), ("own_labels", "p0_0_0 f0")],
+    [("grid_search", "Top-1 on unseen"), ("outside_hits", "fused "), ("own_labels", "p3_3_2 f3")],
 )
 def test_example(script, printed, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"))

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from typing import Any
 
 from sklearn.utils import Bunch
 
 from skfold.datasets import fetch_lindahl, fetch_scope, load_labelled
 
 _BENCHMARKS = {"lindahl": fetch_lindahl, "scope": fetch_scope}
+
+
+def model_params(args: Namespace) -> dict[str, Any]:
+    """Return the recogniser's parameters that the options about language models give."""
+    params = {"model": args.esm, "search_model": args.search_esm, "device": args.device}
+    params["dtype"] = args.dtype
+    return {name: value for name, value in params.items() if value}
 
 
 def load_data(args: Namespace, profiles: str | None = None) -> Bunch:

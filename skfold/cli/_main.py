@@ -49,6 +49,10 @@ def _make_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         group = command.add_argument_group("computing")
         group.add_argument("--esm", metavar="MODEL", help="an ESM-2 model's name or folder")
+        if name != "evaluate":
+            group.add_argument("--search-esm", metavar="MODEL", help="the one that finds domains")
+            types = ["auto", "float32", "int8", "bfloat16"]
+            group.add_argument("--dtype", choices=types, help="the models' number type")
         group.add_argument("--device", default="cpu", help="a torch device, such as cuda")
         group.add_argument(
             "--n-jobs", type=int, default=-1, metavar="N", help="threads (default: all)"
@@ -69,6 +73,7 @@ def _make_parser() -> argparse.ArgumentParser:
     add("fasta", help="the proteins, or - for standard input")
     add("--model", default="scope", help="scope (the default), or a file made by 'skfold fit'")
     add("--top", type=int, default=1, metavar="K", help="folds for each domain (default: 1)")
+    add("--preset", choices=["default", "fast"], default="default", help="fast: only the small ESM")
     add("--strict", action="store_true", help="stop at the first unusable record")
     add(
         "--cache",

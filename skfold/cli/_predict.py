@@ -16,12 +16,14 @@ from typing import Any
 
 from joblib import effective_n_jobs
 
-from skfold import __version__, recognizer
+from skfold import __version__
+from skfold.cli._data import model_params
 from skfold.cli._journal import Journal
 from skfold.cli._messages import cache_note, if_interrupted, say
 from skfold.cli._outputs import check_outputs, is_file, open_output, writing
 from skfold.cli._queries import Queries
-from skfold.cli._workers import READY_MODELS, Task, run_chunks
+from skfold.cli._workers import Task, run_chunks
+from skfold.recognizer import READY_MODELS
 from skfold.report import Answer, Census, write_gff3, write_json, write_page, write_tsv
 from skfold.utils import check_number
 
@@ -30,17 +32,15 @@ _WRITERS = {"tsv": write_tsv, "json": write_json, "gff3": write_gff3}
 
 def _params(args: Namespace) -> dict[str, Any]:
     """Return the recogniser's parameters that decide its rows, and so identify a run."""
-    return {"device": args.device} | ({"model": args.esm} if args.esm else {})
+    return {"preset": args.preset, **model_params(args)}
 
 
 def run(args: Namespace) -> None:
     """Stream the predictions, so that memory does not grow with the number of queries."""
     check_number("--top", args.top, 1)
-    is_ready = args.model in READY_MODELS
-    shipped = Path(recognizer.__file__).parent
-    library = shipped / f"{args.model}.skfold" if is_ready else Path(args.model).absolute()
+    library = READY_MODELS.get(args.model) or Path(args.model).absolute()
     outputs = {"-o": args.output, "--summary": args.summary, "--report": args.report}
-    check_outputs(outputs, [args.fasta, library, args.esm])
+    check_outputs(outputs, [args.fasta, library, args.esm, args.search_esm])
     with library.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -52,7 +52,8 @@ def run(args: Namespace) -> None:
         # A thread for each chunk; only when chunks are few does one get several.
         n_jobs = max(1, (n_threads or 1) // queries.n_chunks)
         params = _params(args) | {"cache": args.cache, "n_jobs": n_jobs, "verbose": False}
-        model = args.model if is_ready else str(library)
+        # A ready model goes by name, since it lies elsewhere on each worker.
+        model = args.model if args.model in READY_MODELS else str(library)
         task = Task(model, digest, tuple(params.items()), args.top)
         recognize = partial(
             run_chunks, task.recognize, n_threads=n_threads, total=queries.n_proteins

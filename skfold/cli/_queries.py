@@ -10,7 +10,7 @@ from skfold.cli._messages import say
 from skfold.io import iter_fasta
 
 # Residues in one task: a few seconds of work, so little is lost with a worker or a run.
-_CHUNK = 2000
+_CHUNK = 4000
 
 
 class Queries:

@@ -18,10 +18,9 @@ from joblib import effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from skfold import FoldRecognizer, Protein
+from skfold.recognizer import READY_MODELS
 from skfold.report import Answer, recognize_each
 from skfold.utils import require_extra, run_locally
-
-READY_MODELS = ("scope",)
 
 # Chunks handed out for each worker: the others stay busy while one has a long protein.
 _AHEAD = 8
@@ -48,9 +47,7 @@ class Task:
 @lru_cache(maxsize=1)
 def _load(model: str, digest: str, params: tuple[tuple[str, Any], ...]) -> FoldRecognizer:
     """Load once in each process. A worker outlives a run, so ``digest`` tells a new file."""
-    if model in READY_MODELS:
-        return FoldRecognizer.pretrained(**dict(params))
-    return FoldRecognizer.load(model, **dict(params))
+    return FoldRecognizer.load(READY_MODELS.get(model, model), **dict(params))
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from skfold.ranking._lists import unwrap
 from skfold.ranking._shortlist import Candidates
 from skfold.ranking._template import TemplateRanker
 from skfold.ranking._triadic import TriadicClosureReranker
-from skfold.ranking._weights import learn_fusion
 
 __all__ = [
     "DFGPageRankReranker",

@@ -1,5 +1,9 @@
-"""FASTA in, folds out: the best pipeline, its confidence and its file."""
+"""The parts of a ``FoldRecognizer``: they find domains, name them and give a confidence."""
 
-from skfold.recognizer._estimator import FoldRecognizer
+from skfold.recognizer._calibration import Calibrator
+from skfold.recognizer._classifier import DomainClassifier
+from skfold.recognizer._estimator import READY_MODELS, FoldRecognizer
+from skfold.recognizer._hits import HitFinder
+from skfold.recognizer._segments import Segmenter
 
-__all__ = ["FoldRecognizer"]
+__all__ = ["Calibrator", "DomainClassifier", "HitFinder", "Segmenter"]

@@ -1,136 +1,203 @@
-"""From scores to the probability that a fold is right."""
+"""From the parts' scores to the probability that a fold, and its group, is right."""
 
 from __future__ import annotations
 
-import warnings
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.base import BaseEstimator
 
-from skfold.utils import mean_and_scale
+from skfold.recognizer._classifier import Evidence
+from skfold.utils import Storable, best_by_class, mean_and_scale
 
-KNOWN_GROUP, NEW_GROUP, NEW_LABEL, DECOY = range(4)
-# The share of each kind of query that the confidence is calibrated for.
-MIX = np.array([0.6, 0.2, 0.2, 0.05])
+Features = dict[str, np.ndarray]
 
-
-class Outcome(NamedTuple):
-    """How a twin did on one held-out query."""
-
-    kind: int
-    features: np.ndarray
-    gaps: np.ndarray  # the other folds' scores less the best's, falling
-    place: int  # of the true fold, from 0; -1 if the twin lacks it
+# The bounds of the coefficients that are not those of a score.
+_SIGNS = dict.fromkeys(("intercept", "length", "n_groups", "alone"), (None, None)) | {
+    "decoy": (None, 0)
+}
 
 
-def hold_out(
-    labels: np.ndarray, groups: np.ndarray, share: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Mark about ``share`` of the labels, of the groups and of the proteins as held out.
+class Verdict(NamedTuple):
+    """The answer for some domains."""
 
-    Returns the mask, and each protein's kind given what is left.
+    chances: np.ndarray  # (n_queries, n_classes)
+    folds: np.ndarray  # (n_queries, top), the best first
+    groups: np.ndarray  # (n_queries, top), the best group of each
+    group_chances: np.ndarray  # (n_queries, top); NaN if they were not calibrated
+
+
+class Trials(NamedTuple):
+    """How a twin did on some held-out queries."""
+
+    features: Features  # of the best fold
+    group_features: Features
+    gaps: list[np.ndarray]  # the other folds' scores less the best's, falling
+    places: np.ndarray  # of the true fold, from 0; -1 if the twin lacks it
+    is_group_right: np.ndarray
+
+
+class Calibrator(Storable, BaseEstimator):
+    """Choose a fold by a weighted sum of scores, and say how likely it is to be right.
+
+    Two logistic regressions read the parts' scores, and their margins over the runner-up:
+    one for the best fold being right, and one for its best group, given that.
+
+    Parameters
+    ----------
+    mix : dict
+        The weight of each of the views that ``DomainClassifier.evidence`` gives.
+
+    Attributes
+    ----------
+    coefficients_, group_coefficients_ : dict
+        The coefficient of each feature, and ``"intercept"``.
+    ceiling_ : float
+        The most confidence that the held-out queries can prove.
+    sharpness_, share_ : float
+        The other folds get this share of the rest, by a softmax this sharp.
+
+    Examples
+    --------
+    >>> from skfold import FoldRecognizer
+    >>> calibrator = FoldRecognizer.pretrained().calibrators_.hits[0]
+    >>> calibrator.coefficients_["hit_score"] > 0
+    True
     """
 
-    def draw(candidates: np.ndarray) -> np.ndarray:
-        return rng.permutation(candidates)[: int(np.ceil(share * len(candidates)))]
+    _stored = ("coefficients_", "group_coefficients_", "ceiling_", "sharpness_", "share_")
 
-    def spares(units: np.ndarray, parents: np.ndarray) -> np.ndarray:
-        """Return the units left after each parent has kept one."""
-        rows = rng.permutation(np.flatnonzero(~held))
-        kept = units[rows[np.unique(parents[rows], return_index=True)[1]]]
-        return np.setdiff1d(units[rows], kept)
+    def __init__(self, mix: Mapping[str, float]) -> None:
+        self.mix = mix
 
-    held = np.zeros(len(labels), dtype=bool)
-    if len(np.unique(labels)) > 2:
-        held |= np.isin(labels, draw(np.unique(labels)))
-    held |= np.isin(groups, draw(spares(groups, labels)))
-    held[draw(spares(np.arange(len(labels)), groups))] = True
-    kinds = np.where(np.isin(groups, groups[~held]), KNOWN_GROUP, NEW_GROUP)
-    return held, np.where(np.isin(labels, labels[~held]), kinds, NEW_LABEL)
-
-
-def thin_groups(rows: np.ndarray, kinds: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Keep five rows of a group that is held out whole, lest it stand for its kind."""
-    turns = [np.sum(groups[rows[:i]] == groups[row]) for i, row in enumerate(rows)]
-    return rows[(np.array(turns) < 5) | (kinds[rows] == KNOWN_GROUP)]
-
-
-def calibrate(outcomes: list[Outcome]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ``coefficients`` and ``shares`` that ``confidences`` takes."""
-    right = np.array([outcome.place == 0 for outcome in outcomes])
-    ceiling = 1 - 1 / (right.sum() + 2)
-    if right.sum() < 10:
-        warnings.warn(
-            f"Only {right.sum()} held-out proteins were recognised, so the confidence is "
-            f"rough, and at most {ceiling:.2f}. Give each label more proteins.",
-            UserWarning,
-            stacklevel=4,
+    def try_out(
+        self, evidence: Evidence, parents: np.ndarray, folds: np.ndarray, groups: np.ndarray
+    ) -> Trials:
+        """Answer queries whose folds and groups are known, as places or -1, for ``fit``."""
+        views, scores = self._decide(evidence, parents)
+        order = np.argsort(-scores, axis=1, kind="stable")
+        falling, is_true = np.take_along_axis(scores, order, 1), order == folds[:, None]
+        best, group_features = _group_features(views, parents, order[:, 0])
+        return Trials(
+            _fold_features(views, evidence.traits, parents, order[:, 0]),
+            group_features,
+            list(falling[:, 1:] - falling[:, :1]),
+            np.where(is_true.any(axis=1), is_true.argmax(axis=1), -1),
+            best == groups,
         )
-    features = np.array([outcome.features for outcome in outcomes])
-    kinds = np.array([outcome.kind for outcome in outcomes])
-    wrong = [o for o in outcomes if o.place != 0 and o.kind != DECOY]
-    shares = np.array([ceiling, *fit_runners_up(wrong)])
-    return fit_confidence(features, right, kinds), shares
+
+    def fit(self, trials: Sequence[Trials], weights: np.ndarray, is_decoy: np.ndarray) -> Self:
+        """Learn from batches of trials, given each query's weight and whether it is a decoy."""
+        features = _join([t.features for t in trials])
+        group_features = _join([t.group_features for t in trials])
+        places = np.concatenate([t.places for t in trials])
+        right = places == 0
+        self.ceiling_ = float(1 - 1 / (right.sum() + 2))
+        self.coefficients_ = fit_logistic(features, right, weights)
+        self.group_coefficients_ = fit_logistic(
+            {name: values[right] for name, values in group_features.items()},
+            np.concatenate([t.is_group_right for t in trials])[right],
+            weights[right],
+        )
+        gaps, known = [row for t in trials for row in t.gaps], np.flatnonzero(places > 0)
+
+        def loss(power: float) -> float:
+            fit = sum(log_softmax(10**power * gaps[i])[places[i] - 1] for i in known)
+            # The pull toward 10 decides when there is little to learn from.
+            return (power - 1) ** 2 - fit
+
+        self.sharpness_ = float(10 ** minimize_scalar(loss, bounds=(-1, 3), method="bounded").x)
+        self.share_ = float((len(known) + 1) / (np.sum(~right & ~is_decoy) + 2))
+        return self
+
+    def judge(self, evidence: Evidence, parents: np.ndarray, top: int) -> Verdict:
+        """Give each fold's probability. What a row lacks of one is that of a new fold."""
+        views, scores = self._decide(evidence, parents)
+        folds = np.argsort(-scores, axis=1, kind="stable")[:, :top]
+        features = _fold_features(views, evidence.traits, parents, folds[:, 0])
+        first = np.minimum(_logistic(self.coefficients_, features), self.ceiling_)[:, None]
+        is_best = np.arange(scores.shape[1]) == folds[:, :1]
+        rest = softmax(np.where(is_best, -np.inf, self.sharpness_ * scores), axis=1)
+        rest *= np.minimum(self.share_ * (1 - first), 0.99 * first / rest.max(1, keepdims=True))
+        groups, given_fold = np.zeros_like(folds), np.full(folds.shape, np.nan)
+        for rank, chosen in enumerate(folds.T):
+            groups[:, rank], features = _group_features(views, parents, chosen)
+            if self.group_coefficients_:
+                given_fold[:, rank] = _logistic(self.group_coefficients_, features)
+        return Verdict(np.where(is_best, first, rest), folds, groups, given_fold)
+
+    def _decide(self, evidence: Evidence, parents: np.ndarray) -> tuple[Features, np.ndarray]:
+        """Return the views with their sum, and that sum for each fold's best group."""
+        total: Any = sum(weight * evidence.views[name] for name, weight in self.mix.items())
+        return evidence.views | {"sum": total}, best_by_class(total, parents, parents.max() + 1)
 
 
-def mix_weights(kinds: np.ndarray) -> np.ndarray:
-    """Weigh queries so that their kinds count as in ``MIX``; the mean weight is one."""
-    weights = MIX[kinds] / np.bincount(kinds)[kinds]
-    return weights / weights.mean()
+def _join(batches: list[Features]) -> Features:
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def fit_confidence(features: np.ndarray, right: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """Return the logistic coefficients, the intercept last, for the best fold being right."""
-    mean, scale = mean_and_scale(features)
+def _fold_features(
+    views: Features, traits: Features, parents: np.ndarray, folds: np.ndarray
+) -> Features:
+    features, is_own = dict(traits), parents == folds[:, None]
+    features["n_groups"] = np.log(is_own.sum(axis=1))
+    for name, scores in views.items():
+        features[name] = np.where(is_own, scores, -np.inf).max(axis=1)
+        features[f"{name}_margin"] = features[name] - np.where(is_own, -np.inf, scores).max(axis=1)
+    if "alignment" in features:
+        # Alignment scores span orders of magnitude.
+        features["log_alignment"] = np.log(np.maximum(features["alignment"], 0) + 0.01)
+    return features
+
+
+def _group_features(
+    views: Features, parents: np.ndarray, folds: np.ndarray
+) -> tuple[np.ndarray, Features]:
+    """Return the best group of each query's fold, and what speaks for it."""
+    queries, is_own = np.arange(len(folds)), parents == folds[:, None]
+    best = np.where(is_own, views["sum"], -np.inf).argmax(axis=1)
+    features = {"n_groups": np.log(is_own.sum(axis=1))}
+    is_own[queries, best] = False
+    features["alone"] = ~is_own.any(axis=1)
+    for name, scores in views.items():
+        features[name] = scores[queries, best]
+        margins = features[name] - np.where(is_own, scores, -np.inf).max(axis=1)
+        features[f"{name}_margin"] = np.where(features["alone"], 0, margins)
+    return best, features
+
+
+def fit_logistic(features: Features, right: np.ndarray, weights: np.ndarray) -> dict[str, float]:
+    """Return the coefficients of a weighted logistic regression, by name.
+
+    No score may count against a call. With few trials, one that did would be an accident of
+    those trials, and would make unknown proteins confident.
+    """
+    if not len(right):
+        return {"intercept": 0.0}
+    table = np.column_stack(list(features.values())).astype(float)
+    mean, scale = mean_and_scale(table)
+    table, weights = (table - mean) / scale, weights / weights.mean()
     # Platt's targets: a handful of right answers cannot prove certainty.
     targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / (np.sum(~right) + 2))
-    weights = mix_weights(kinds)
-    model = LogisticRegression(tol=1e-8, max_iter=1000).fit(
-        np.tile((features - mean) / scale, (2, 1)).astype(float),
-        np.repeat([1, 0], len(right)),
-        sample_weight=np.concatenate([weights * targets, weights * (1 - targets)]),
-    )
-    slopes = model.coef_[0] / scale
-    return np.append(slopes, model.intercept_[0] - slopes @ mean)
+
+    def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = table @ x[:-1] + x[-1]
+        errors = weights * (expit(logits) - targets)
+        value = weights @ (np.logaddexp(0, logits) - targets * logits) + x[:-1] @ x[:-1] / 2
+        return value, np.append(errors @ table + x[:-1], errors.sum())
+
+    bounds = [
+        _SIGNS.get(name.removeprefix("large_"), (0, None)) for name in [*features, "intercept"]
+    ]
+    found = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-12).x
+    slopes = found[:-1] / scale
+    intercept = float(found[-1] - slopes @ mean)
+    return dict(zip(features, slopes.tolist(), strict=True), intercept=intercept)
 
 
-def fit_runners_up(wrong: list[Outcome]) -> tuple[float, float]:
-    """Learn, from wrong best folds, how the rest of the probability is spread.
-
-    Returns the sharpness of a softmax over the other folds, and the share that they get.
-    """
-    known = [outcome for outcome in wrong if outcome.place > 0]
-
-    def loss(power: float) -> float:
-        fit = sum(log_softmax(10**power * o.gaps)[o.place - 1] for o in known)
-        # The pull toward 10 decides when there is little to learn from.
-        return (power - 1) ** 2 - fit
-
-    power = minimize_scalar(loss, bounds=(-1, 3), method="bounded").x
-    return 10**power, (len(known) + 1) / (len(wrong) + 2)
-
-
-def confidences(
-    scores: np.ndarray, features: np.ndarray, coefficients: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
-    """Return each fold's probability. What a row lacks of one is that of a new fold.
-
-    ``shares`` holds the most that the best fold may get, then ``fit_runners_up``'s result.
-    """
-    ceiling, sharpness, share = shares
-    logits = features @ coefficients[:-1] + coefficients[-1]
-    first = np.minimum(expit(logits), ceiling)[:, None]
-    is_best = np.arange(scores.shape[1]) == scores.argmax(axis=1, keepdims=True)
-    rest = softmax(np.where(is_best, -np.inf, sharpness * scores), axis=1)
-    rest *= np.minimum(share * (1 - first), 0.99 * first / rest.max(axis=1, keepdims=True))
-    return np.where(is_best, first, rest)
-
-
-def is_repetitive(sequence: str) -> bool:
-    """Tell a repeat or a run of few letters, which says nothing of a fold."""
-    shares = np.unique(list(sequence), return_counts=True)[1] / len(sequence)
-    words = [sequence[i : i + 4] for i in range(len(sequence) - 3)]
-    return float(-shares @ np.log2(shares)) < 2.8 or len(set(words)) < len(words) / 2
+def _logistic(coefficients: Mapping[str, float], features: Features) -> np.ndarray:
+    terms = features | {"intercept": np.ones(len(features["n_groups"]))}
+    return expit(sum(value * terms[name] for name, value in coefficients.items()))

@@ -2,62 +2,74 @@
 
 from __future__ import annotations
 
-import os
-import warnings
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
-from skfold.annotate import DEFAULT_MODEL, ESMAnnotator
+from skfold.annotate import DEFAULT_MODEL
 from skfold.base import ProteinEstimator
-from skfold.crossfit import Training
+from skfold.crossfit import Training, warn_of_seen_groups
+from skfold.neural import FoldEncoder
 from skfold.protein import Protein, Proteins, check_proteins
-from skfold.recognizer import _format
-from skfold.recognizer._calibration import confidences, is_repetitive
-from skfold.recognizer._library import Library, Scores
-from skfold.recognizer._training import Labelled, build_library
-from skfold.utils import PathLike, check_choice, check_number
+from skfold.recognizer import _format, _models
+from skfold.recognizer._search import Search
+from skfold.recognizer._training import Trainer
+from skfold.utils import (
+    PathLike,
+    check_choice,
+    check_n_jobs,
+    check_number,
+    map_chunks,
+    require_extra,
+)
 
-PRETRAINED = Path(__file__).with_name("scope.skfold")
+READY_MODELS = {name: Path(__file__).with_name(f"{name}.skfold") for name in ("scope",)}
 
-_CHUNK = 256
-
-
-class _Segment(NamedTuple):
-    query: str | int
-    start: int
-    protein: Protein
+_PARTS = ("models", "finder", "classifiers", "calibrators", "names")
+# Fewer than FoldEncoder's own, since ten or more heads are trained.
+_N_EPOCHS = 20
 
 
 class FoldRecognizer(ClassifierMixin, ProteinEstimator):
-    """Recognise folds from bare sequences, with a calibrated confidence.
+    """Find a protein's domains and name their folds, with a calibrated confidence.
 
-    ``fit`` trains a ``FoldEncoder``. A query's mean embedding picks 400 templates, which
-    DFG ranks by alignment and by the encoder, pooling each label's. The weights and the
-    confidence are learned on twins that lack some of the proteins, groups and labels, for
-    queries of which 60% are from a known group, 20% from a new group of a known label,
-    and 20% have a new label. Needs the ``esm`` extra.
+    A small language model reads the chain once. Domains are local hits to the templates,
+    and each is named by trained heads and by its alignments. Where that leaves doubt, the
+    large model reads the domain too. The confidence is learned on twins that lack some of
+    the proteins, groups and labels, for queries of which 60% are from a known group, 20%
+    from a new group of a known label, and 20% have a new label. ``fit`` needs the ``esm``
+    extra.
 
     Parameters
     ----------
     model : str or path-like, default="facebook/esm2_t30_150M_UR50D"
-        The language model.
+        The language model that has the last word.
+    search_model : str or path-like, default="auto"
+        The one that finds the domains. ``"auto"`` is ESM-2 35M if ``model`` is the name of
+        a larger one, and else ``model`` itself.
     templates : bool, default=True
-        Keep the training proteins and align with them. False keeps only a prototype of
-        each label and group, which is far smaller and somewhat less accurate.
+        Keep the training proteins, at 8 bytes a residue. False keeps only ``model``'s
+        heads, and tiles a chain with segments, which places domains far less well.
+    preset : {"default", "fast"}, default="default"
+        ``"fast"`` predicts with ``search_model`` alone.
     threshold : float, default=0.8
         The confidence from which a call is ``"confident"``.
     device : str, default="cpu"
         A torch device, such as ``"cuda"``.
+    dtype : {"auto", "float32", "int8", "bfloat16"}, default="auto"
+        The number type of the language models; see ``ESMAnnotator``.
     cache : bool or path-like, default=True
         The cache of embeddings; see ``ESMAnnotator``.
     n_jobs : int, default=None
-        The number of threads for alignment.
+        The number of threads, each with proteins of its own. None is all cores.
     random_state : int, RandomState instance or None, default=0
         Seeds training and calibration.
     verbose : bool, default=True
@@ -67,6 +79,21 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    finder_ : HitFinder or Segmenter
+        Finds the domains.
+    classifiers_ : list of DomainClassifier
+        One for each language model, the small one first.
+    calibrators_ : Bunch
+        A ``Calibrator`` for each of those: ``domains`` for ``predict``, and ``hits`` for what
+        a ``HitFinder`` finds.
+    annotators_ : list of ESMAnnotator
+        They give the embeddings that each classifier reads.
+    models_ : list of Bunch
+        The ``name``, ``revision`` and ``digest`` of each language model, and its layers.
+    names_ : dict
+        The names of labels and groups.
+    training_digests_ : ndarray of uint64
+        A digest of each training sequence, by which ``evaluate`` finds a leak.
 
     Examples
     --------
@@ -75,9 +102,9 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
     >>> data = make_folds(random_state=0)
     >>> recognizer = FoldRecognizer("facebook/esm2_t6_8M_UR50D", verbose=False)
     >>> recognizer.fit(data.data, data.target).save("mine.skfold")
-    >>> (row,) = FoldRecognizer.load("mine.skfold").recognize(data.data[:1])
+    >>> (row,) = FoldRecognizer.load("mine.skfold").recognize(data.data[-1:])
     >>> row["fold"], row["superfamily"], row["template"]
-    ('f0', 'f0.s0', 'p0_0_0')
+    ('f3', 'f3.s3', 'p3_3_2')
     """
 
     __metadata_request__fit = {"groups": True}
@@ -86,31 +113,39 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         self,
         model: PathLike = DEFAULT_MODEL,
         *,
+        search_model: PathLike = "auto",
         templates: bool = True,
+        preset: str = "default",
         threshold: float = 0.8,
         device: str = "cpu",
+        dtype: str = "auto",
         cache: bool | PathLike = True,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
         verbose: bool = True,
     ) -> None:
         self.model = model
+        self.search_model = search_model
         self.templates = templates
+        self.preset = preset
         self.threshold = threshold
         self.device = device
+        self.dtype = dtype
         self.cache = cache
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
     @classmethod
-    def pretrained(cls, **params: Any) -> Self:
+    def pretrained(cls, name: str = "scope", **params: Any) -> Self:
         """Return the recogniser of all 1,257 SCOPe folds that ships with skfold.
 
         It has seen SCOPe's labels, so no benchmark on SCOP data may use it.
 
         Parameters
         ----------
+        name : {"scope"}, default="scope"
+            The ready model.
         **params : dict
             Parameters to set, such as ``device``.
 
@@ -119,7 +154,8 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         FoldRecognizer
             The fitted recogniser.
         """
-        return cls.load(PRETRAINED, **params)
+        check_choice("name", name, READY_MODELS)
+        return cls.load(READY_MODELS[name], **params)
 
     @classmethod
     def load(cls, path: PathLike, **params: Any) -> Self:
@@ -130,24 +166,23 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         path : path-like
             The file.
         **params : dict
-            Parameters to set. ``model`` may name a folder with a copy of the same model.
+            Parameters to set. ``model`` and ``search_model`` may name copies of the library's
+            own. Other weights are refused.
 
         Returns
         -------
         FoldRecognizer
             The fitted recogniser.
         """
-        header, arrays = _format.read(path)
-        self = cls(header["model"], threshold=header.get("threshold", 0.8))
-        self._library, self.classes_ = Library(arrays), arrays["folds"]
-        self._checkpoint = header["model"], header["revision"]
-        self.templates = self._library.has_templates
+        state = _format.read(path)
+        self = cls(state.models[-1].name, **state.params)._keep(state)
+        self.templates = self.classifiers_[0].templates
         if params.get("templates", self.templates) != self.templates:
             raise ValueError(f"templates is fixed by fit: {path} has {self.templates}.")
         return self.set_params(**params)
 
     def save(self, path: PathLike) -> None:
-        """Save the recogniser, with all that it needs but the language model.
+        """Save the recogniser, with all that it needs but the language models.
 
         Parameters
         ----------
@@ -155,11 +190,18 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             The file. An old one is replaced only once the new one is complete.
         """
         check_is_fitted(self)
-        model, revision = self._checkpoint
-        header = {"model": model, "revision": revision, "threshold": float(self.threshold)}
-        _format.write(path, header, self._library.arrays)
+        params = {"threshold": float(self.threshold), "dtype": self.dtype}
+        _format.write(path, {"params": params} | {k: getattr(self, f"{k}_") for k in _PARTS})
 
-    def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Proteins,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        names: Mapping[str, str] | None = None,
+        decoys: Proteins | None = None,
+    ) -> Self:
         """Embed the proteins, train and calibrate.
 
         Parameters
@@ -171,37 +213,35 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         groups : array-like of shape (n_proteins,), default=None
             Their superfamilies; by default ``Protein.superfamily``. With neither, each
             label is one group.
+        names : dict, default=None
+            The names of labels and groups, such as ``fetch_scope_names`` gives.
+        decoys : list of str or Protein, default=None
+            Real sequences with no domain, such as disordered ones, to calibrate on beside
+            made-up ones.
 
         Returns
         -------
         self
             The fitted recogniser.
         """
-        check_choice("templates", self.templates, (True, False))
-        check_number("threshold", self.threshold, 0, 1)
+        require_extra("esm", "FoldRecognizer.fit", "torch")
+        self._check_params()
         data = Training(check_proteins(X), y, groups)
         if not data.labels.any():
             raise ValueError("FoldRecognizer needs at least two classes in y.")
-        names = np.full(len(data.y), "") if data.named_groups is None else data.named_groups
-        names, numbers = np.unique(names.astype(str), return_inverse=True)
-        pairs, members = np.unique(data.labels * len(names) + numbers, return_inverse=True)
-        annotator = self._annotator(None)
-        everything = Labelled(annotator.transform(data.X), data.labels, members)
-        library = build_library(
-            everything.take(data.order),
-            annotator.transform,
+        models = _models.choose(self.model, self.search_model, self.templates)
+        trainer = Trainer(
+            data,
+            [self._annotator(model, model.name, self.n_jobs, self.verbose) for model in models],
             self.templates,
+            FoldEncoder(n_epochs=_N_EPOCHS, device=self.device, verbose=self.verbose),
             check_random_state(self.random_state).randint(2**31 - 1),
-            self.n_jobs,
-            device=self.device,
-            verbose=self.verbose,
         )
-        self.classes_ = np.array(np.unique(data.y).tolist())
-        library.arrays |= {"folds": self.classes_, "groups": names[pairs % len(names)]}
-        model, revision = annotator.checkpoint_[:2]
-        self._library = library
-        self._checkpoint = (os.path.abspath(model) if os.path.isdir(model) else model, revision)
-        return self
+        empty = [] if decoys is None else sorted(map(str, check_proteins(decoys)))
+        search = trainer.run(empty, self.n_jobs or -1)
+        codes = map(str, [*search.classifiers[0].classes_, *search.classifiers[0].groups_])
+        known = {code: str(names[code]) for code in codes if names and code in names}
+        return self._keep(vars(search) | {"models": models, "names": known})
 
     def predict(self, X: Proteins) -> np.ndarray:
         """Return the best label of each protein, taken as one domain.
@@ -232,10 +272,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         ndarray of shape (n_queries, n_classes)
             What a row lacks of one is the chance that no label is right.
         """
-        proteins, annotator = self._start(X)
-        proteins = annotator.transform(proteins)
-        chunks = gen_batches(len(proteins), _CHUNK)
-        return np.vstack([self._score(proteins[rows])[1] for rows in chunks])
+        return np.vstack(list(self._map(Search.confidences, check_proteins(X))))
 
     def predict_proba(self, X: Proteins) -> np.ndarray:
         """Return ``predict_confidence``, with the chance of no label spread over all.
@@ -253,94 +290,89 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         chances = self.predict_confidence(X)
         return chances + (1 - chances.sum(axis=1, keepdims=True)) / chances.shape[1]
 
+    def score(self, X: Proteins, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return the accuracy of ``predict``, with a warning if a query's group is known.
+
+        Parameters
+        ----------
+        X : list of str or Protein
+            The queries.
+        y : array-like of shape (n_queries,)
+            Their labels.
+        sample_weight : array-like of shape (n_queries,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        warn_of_seen_groups(self, X)
+        return super().score(X, y, sample_weight)
+
     def recognize(self, X: Proteins, top: int = 1) -> list[dict[str, Any]]:
-        """Cut each protein into domains, and give the best folds of each.
+        """Find each protein's domains, and give the best folds of each.
 
         Parameters
         ----------
         X : list of str or Protein
             The queries.
         top : int, default=1
-            How many folds to give for each segment.
+            How many folds to give for each domain.
 
         Returns
         -------
         list of dict
             The rows of ``skfold predict``, ready for ``pandas.DataFrame``. Ranges count
-            from 1 and include their end. A query with no id is named by its position.
+            from 1 and include their end. A query with no id is named by its position,
+            and one with no domain has one row, whose ``call`` is ``"none"``.
         """
         check_number("top", top, 1, integer=True)
+        proteins, task = check_proteins(X), partial(Search.rows, top=top, threshold=self.threshold)
+        found = (rows for chunk in self._map(task, proteins) for rows in chunk)
+        return [
+            row
+            | {"query": i if protein.id is None else protein.id, "description": protein.description}
+            for i, (protein, rows) in enumerate(zip(proteins, found, strict=True))
+            for row in rows
+        ]
+
+    @property
+    def annotators_(self) -> list[Any]:
+        """The fitted annotator of each language model that the preset uses."""
+        names = [self.search_model, self.model][-len(self.models_) :]
+        stages = list(zip(self.models_, names, strict=True))[: 1 if self.preset == "fast" else None]
+        return [self._annotator(model, name, 1, False) for model, name in stages]
+
+    def _annotator(self, model: Any, name: PathLike, n_jobs: int | None, verbose: bool) -> Any:
+        options = {"device": self.device, "dtype": self.dtype, "cache": self.cache}
+        return _models.make_annotator(model, name, n_jobs=n_jobs, verbose=verbose, **options)
+
+    def _check_params(self) -> None:
+        check_choice("templates", self.templates, (True, False))
+        check_choice("preset", self.preset, ("default", "fast"))
         check_number("threshold", self.threshold, 0, 1)
-        proteins, annotator = self._start(X)
-        segments, rows = self._cut(proteins, annotator), []
-        for batch in gen_batches(len(segments), _CHUNK):
-            scores, chances = self._score([segment.protein for segment in segments[batch]])
-            for n, segment in enumerate(segments[batch]):
-                best = np.argsort(-scores.folds[n], kind="stable")[:top]
-                for rank, fold in enumerate(best, 1):
-                    row = {"query": segment.query, "start": segment.start + 1}
-                    row |= {"end": segment.start + len(segment.protein), "rank": rank}
-                    row |= self._describe(segment, scores, n, fold, chances[n, fold])
-                    rows.append(row)
-        return rows
+        check_n_jobs(self.n_jobs)
 
-    def _cut(self, proteins: list[Protein], annotator: ESMAnnotator) -> list[_Segment]:
-        proteins = annotator.transform(proteins)
-        segments = []
-        for i, ranges in enumerate(self._library.segment(proteins)):
-            parts = [proteins[i]]
-            if len(ranges) > 1:
-                # The library knows domains on their own, so the parts are embedded again.
-                parts = annotator.transform([str(proteins[i])[a:b] for a, b in ranges])
-            name = i if proteins[i].id is None else proteins[i].id
-            for (start, _), part in zip(ranges, parts, strict=True):
-                segments.append(_Segment(name, start, part))
-        return segments
+    def _keep(self, state: Mapping[str, Any]) -> Self:
+        self.models_, self.finder_, self.classifiers_, self.calibrators_, self.names_ = (
+            state[name] for name in _PARTS
+        )
+        self.classes_ = self.classifiers_[0].classes_
+        self.training_groups_ = self.classifiers_[0].groups_
+        self.training_digests_ = self.classifiers_[0].training_digests_
+        return self
 
-    def _describe(
-        self, segment: _Segment, scores: Scores, n: int, fold: int, chance: float
-    ) -> dict[str, Any]:
-        library = self._library
-        best = np.where(library.entry_folds == fold, scores.entries[n], -np.inf).argmax()
-        chance = round(float(chance), 3)
-        row = {
-            "fold": self.classes_[fold].item(),
-            "superfamily": library.arrays["groups"][library.entry_groups[best]].item() or None,
-            "confidence": chance,
-            "call": "confident" if chance >= self.threshold else "uncertain",
-        }
-        if library.has_templates:
-            pairs = library.align(scores.queries[n], int(best)).pairs
-            pairs = pairs + np.array([segment.start + 1, 1])
-            ends = pairs[[0, -1]].T.ravel().tolist() if len(pairs) else [None] * 4
-            names = "query_start", "query_end", "template_start", "template_end"
-            row["template"] = library.arrays["template_ids"][best].item() or None
-            row |= dict(zip(names, ends, strict=True))
-            row |= {f"{k}_score": round(float(v[n, best]), 3) for k, v in scores.lists.items()}
-        return row
-
-    def _annotator(self, revision: str | None) -> ESMAnnotator:
-        options = {name: getattr(self, name) for name in ("device", "cache", "verbose")}
-        return ESMAnnotator(self.model, revision=revision, **options).fit(["A"])
-
-    def _start(self, X: Proteins) -> tuple[list[Protein], ESMAnnotator]:
+    def _map(self, task: Callable[..., Any], proteins: list[Protein]) -> Iterator[Any]:
+        """Yield the results of ``task(search, proteins)``, chunk by chunk."""
         check_is_fitted(self)
-        proteins, (model, revision) = check_proteins(X), self._checkpoint
-        if self._library.has_templates:
-            self._library.ranker.n_jobs = self.n_jobs
-        annotator = self._annotator(revision if os.fspath(self.model) == model else None)
-        if annotator.checkpoint_.revision != revision:
-            warnings.warn(
-                f"The library was trained on {model}. Unless {self.model} is a copy of "
-                "it, the results mean nothing.",
-                UserWarning,
-                stacklevel=3,
-            )
-        return proteins, annotator
-
-    def _score(self, proteins: list[Protein]) -> tuple[Scores, np.ndarray]:
-        scores, arrays = self._library.score(proteins), self._library.arrays
-        chances = confidences(scores.folds, scores.features, arrays["confidence"], arrays["shares"])
-        # Repeats lie outside all that was calibrated on, and can look like any helix.
-        chances[[is_repetitive(protein.sequence) for protein in proteins]] *= 0.1
-        return scores, chances
+        self._check_params()
+        parts = self.classifiers_, self.finder_, self.calibrators_, self.names_
+        task = partial(task, Search(self.annotators_, *parts))
+        style = {"unit": " proteins", "delay": 2, "disable": not self.verbose}
+        with tqdm(total=len(proteins), **style) as progress:
+            for batch in gen_batches(len(proteins), 256):
+                # The library's own models read the sequences, whatever else the proteins carry.
+                bare = [Protein(protein.sequence) for protein in proteins[batch]]
+                yield from map_chunks(task, [bare], self.n_jobs or -1, max_size=16)
+                progress.update(len(bare))

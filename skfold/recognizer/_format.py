@@ -3,103 +3,98 @@
 from __future__ import annotations
 
 import json
+import os
 import zipfile
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
-from skfold.protein import LETTERS
-from skfold.recognizer._library import LISTS, SUMMARY, Arrays, count_features
-from skfold.utils import PathLike, replace_when_complete
+from skfold.recognizer import _version1
+from skfold.utils import Arrays, PathLike, flatten, rebuild, replace_when_complete
 
-FORMAT_VERSION = 1
+T = TypeVar("T")
 
-# Each array's kind of number and its axes. Axes of one name have one length.
-_PROTOTYPES = {
-    "folds": "Uiufb folds",
-    "groups": "U groups",
-    "group_folds": "i groups",
-    "summary_centres": "f letters width",
-    "summary_axes": "f width axes",
-    "summary_mean": "f summary",
-    "summary_scale": "f summary",
-    "hidden_weight": "f hidden summary",
-    "hidden_bias": "f hidden",
-    "output_weight": "f output hidden",
-    "output_bias": "f output",
-    "fold_prototypes": "f folds output",
-    "group_weight": "f group_output summary",
-    "group_bias": "f group_output",
-    "group_prototypes": "f groups group_output",
-    "segment_weight": "f segment width",
-    "segment_bias": "f segment",
-    "segment_prototypes": "f groups segment",
-    "decoy": "f pooled",
-    "confidence": "f features",  # the logistic coefficients, then the intercept
-    "shares": "f shares",  # the most confidence, and the runners-up's sharpness and share
-}
-_TEMPLATES = {
-    "residue_centres": "f letters width",
-    "residue_axes": "f width projected",
-    "fusion": "f fusion",  # the weight of each list, then the temperature
-    "template_ids": "U templates",
-    "template_groups": "i templates",
-    "template_bounds": "i bounds",
-    "template_letters": "u residues",
-    "template_residues": "f residues projected",
-    "template_vectors": "f templates vector",
-}
+FORMAT_VERSION = 2
+_STEPS = "/steps"
+# Smaller arrays are not worth rounding, and some of them could not bear it.
+_MIN_ROUNDED = 100_000
+# Numbers hardly compress, so a file that unpacks to much more is none of ours.
+_MAX_RATIO, _MARGIN = 10, 10_000_000
 
 
-def write(path: PathLike, header: dict[str, Any], arrays: Arrays) -> None:
+def as_saved(part: T) -> T:
+    """Return a copy whose large matrices are rounded to the 8 bits a number that a file holds."""
+    arrays: Arrays = {}
+    tree = flatten(part, arrays)
+    for name, array in arrays.items():
+        if rounded := _round(array):
+            arrays[name] = np.multiply(*rounded)
+    return rebuild(tree, arrays)
+
+
+def write(path: PathLike, state: Mapping[str, Any]) -> None:
     """Save, replacing any file at ``path`` only once the new one is whole."""
-    text = json.dumps({"format": "skfold", "version": FORMAT_VERSION, **header})
+    arrays: Arrays = {}
+    header = {"format": "skfold", "version": FORMAT_VERSION, "state": flatten(state, arrays)}
+    for name, array in list(arrays.items()):
+        if (rounded := _round(array)) and np.array_equal(np.multiply(*rounded), array):
+            arrays[name], arrays[name + _STEPS] = rounded
     with replace_when_complete(path) as file:
-        np.savez(file, header=np.array(text), **arrays)  # type: ignore[arg-type]
+        np.savez_compressed(file, header=np.array(json.dumps(header)), **arrays)  # type: ignore[arg-type]
 
 
-def read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
-    """Load and check a saved file. Nothing in it is unpickled."""
+def read(path: PathLike) -> Any:
+    """Load and check a saved file of any version. Nothing in it is unpickled."""
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+                if size > _MAX_RATIO * os.fstat(file.fileno()).st_size + _MARGIN:
+                    raise ValueError(f"it would unpack to {size // 10**6:,} MB")
                 header = json.loads(archive["header"].item())
-                is_later = header["format"] == "skfold" and header["version"] > FORMAT_VERSION
-                if not is_later:
-                    arrays = {name: archive[name] for name in archive if name != "header"}
-                    _check(header, arrays)
+                if header["format"] != "skfold":
+                    raise ValueError("its header is wrong")
+                if header["version"] <= FORMAT_VERSION:
+                    return _read_parts(header, archive)
         except Exception as error:  # Damage surfaces in zipfile, NumPy or JSON, as anything.
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
             if isinstance(error, zipfile.BadZipFile):
                 cause = "it is cut off, or fails its checksum"
             raise ValueError(f"{path} is damaged, or is no skfold library: {cause}.") from None
-    if is_later:
-        raise ValueError(
-            f"{path} has format version {header['version']}, from a later skfold; this one "
-            f"reads up to version {FORMAT_VERSION}. Upgrade skfold."
-        )
-    return header, arrays
+    raise ValueError(
+        f"{path} has format version {header['version']}, from a later skfold; this one "
+        f"reads up to version {FORMAT_VERSION}. Upgrade skfold."
+    )
 
 
-def _check(header: dict[str, Any], arrays: Arrays) -> None:
-    names = header["model"], header["revision"]
-    if header["format"] != "skfold" or not all(isinstance(name, str) for name in names):
-        raise ValueError("its header is wrong")
-    has_templates = not arrays.keys().isdisjoint(_TEMPLATES)
-    sizes = {"shares": 3, "fusion": len(LISTS) + 1, "features": count_features(has_templates) + 1}
-    sizes["letters"] = len(LETTERS)
-    for name, layout in (_PROTOTYPES | _TEMPLATES if has_templates else _PROTOTYPES).items():
-        (kinds, *axes), array = layout.split(), arrays[name]
-        expected = tuple(sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False))
-        if array.dtype.kind not in kinds or array.ndim != len(axes) or array.shape != expected:
-            raise ValueError(f"{name} has the wrong type or shape")
-    covaried = min(SUMMARY["n_covaried"], sizes["axes"])
-    moments = SUMMARY["n_waves"] * sizes["axes"] + covaried * (covaried + 1) // 2
-    derived = {"summary": sizes["pooled"] + moments}
-    if has_templates:
-        derived |= {"vector": sizes["pooled"] + sizes["output"], "bounds": sizes["templates"] + 1}
-    if any(sizes[axis] != size for axis, size in derived.items()):
-        raise ValueError("its arrays do not fit together")
-    for name, axis in (("group_folds", "folds"), ("template_groups", "groups")):
-        if name in arrays and set(arrays[name].tolist()) != set(range(sizes[axis])):
-            raise ValueError(f"{name} does not match {axis}")
+def _read_parts(header: dict[str, Any], archive: Any) -> Any:
+    is_old = header["version"] == 1
+    used = _version1.ARRAYS if is_old else set(_array_names(header["state"]))
+    if unused := set(archive) - {"header", *used, *(name + _STEPS for name in used if not is_old)}:
+        raise ValueError(f"no part uses its array {min(unused)!r}")
+    if is_old:
+        return _version1.migrate(header, dict(archive))
+    arrays = {name: archive[name] for name in used}
+    for name in used:
+        if name + _STEPS in archive:
+            arrays[name] = arrays[name] * archive[name + _STEPS]
+    return rebuild(header["state"], arrays)
+
+
+def _array_names(tree: Any) -> Iterator[str]:
+    if isinstance(tree, dict) and isinstance(tree.get("array"), str):
+        yield tree["array"]
+    elif isinstance(tree, dict | list):
+        for branch in tree.values() if isinstance(tree, dict) else tree:
+            yield from _array_names(branch)
+
+
+def _round(array: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return a large matrix as bytes, and the size of a step in each of its rows."""
+    if array.dtype not in (np.float32, np.float64) or array.ndim != 2 or array.size < _MIN_ROUNDED:
+        return None
+    # A step has few digits, so that the products are exact and rounding again changes nothing.
+    fractions, powers = np.frexp(np.maximum(abs(array).max(axis=1, keepdims=True), 1e-30) / 127)
+    steps = np.ldexp(np.round(fractions * 1024) / 1024, powers).astype(np.float32)
+    return np.rint(array / steps).astype(np.int8), steps

@@ -1,212 +1,151 @@
-"""Building a library from labelled proteins."""
+"""Training a recogniser's parts, and calibrating them on twins that lack some proteins."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+import warnings
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Bunch
 
-from skfold.align import Packed
-from skfold.feature_extraction import EmbeddingPooler, MomentPooler
-from skfold.neural import FoldEncoder, PooledNetwork
-from skfold.protein import Protein, residues
-from skfold.ranking import learn_fusion
-from skfold.recognizer._calibration import (
-    DECOY,
-    NEW_LABEL,
-    Outcome,
-    calibrate,
-    hold_out,
-    thin_groups,
+from skfold.annotate import ESMAnnotator
+from skfold.crossfit import Training
+from skfold.neural import FoldEncoder
+from skfold.protein import Protein
+from skfold.recognizer._calibration import Calibrator, Trials
+from skfold.recognizer._chains import make_chains
+from skfold.recognizer._classifier import DomainClassifier, number_groups
+from skfold.recognizer._format import as_saved
+from skfold.recognizer._hits import HitFinder
+from skfold.recognizer._holdout import DECOY, Queries, draw_rounds, mix_weights
+from skfold.recognizer._search import Search
+from skfold.recognizer._segments import Segmenter
+from skfold.utils import map_chunks
+
+# The weight of each view in the choice of a fold: without templates, and at each stage.
+_HEADS_ALONE = ({"prototypes": 1.0},)
+_STAGES = (
+    {"prototypes": 0.5, "fused": 0.5},
+    {"prototypes": 0.2, "fused": 0.25, "large_prototypes": 0.65},
 )
-from skfold.recognizer._library import LISTS, N_CANDIDATES, SCORING, SUMMARY, Arrays, Library
-from skfold.similarity import EmbeddingScorer, FoldProjectionScorer
-from skfold.utils import mean_and_scale, standardize, unit_rows
+_HITS = {"hit": 0.03, "kinship": 0.35}
+_N_SHUFFLES = 100
 
-# Fewer proteins than this overfit a learned projection.
-_MIN_FOR_PROJECTION = 2000
-_MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 500
-_N_DECOYS = 100
-# Fewer than FoldEncoder's own, since five or more encoders are trained.
-_N_EPOCHS = 20
-# The lists' weights and the temperature, until held-out proteins say otherwise.
-_FIRST_FUSION = np.array([0.1, 0.6, 0.3, 0.3])
+# The kinds of some queries, and each stage's trials on them.
+Batch = tuple[np.ndarray, list[Trials]]
 
 
-class Labelled(NamedTuple):
-    """Annotated proteins, with the numbers of their folds and of their groups."""
+class Trainer:
+    """One fit, with its data in an order that does not depend on the one they came in."""
 
-    proteins: list[Protein]
-    folds: np.ndarray
-    groups: np.ndarray
+    def __init__(
+        self,
+        data: Training,
+        annotators: Sequence[ESMAnnotator],
+        templates: bool,
+        encoder: FoldEncoder,
+        seed: int,
+    ) -> None:
+        self.templates = templates
+        self.encoder = clone(encoder).set_params(random_state=seed)
+        self.rng = np.random.default_rng(seed)
+        stages = _STAGES[: len(annotators)] if templates else _HEADS_ALONE
+        self.mixes = {"domains": stages, "hits": tuple(mix | _HITS for mix in stages)}
+        names, _, members = number_groups(data)
+        self.y, self.labels, self.members = (v[data.order] for v in (data.y, data.labels, members))
+        self.names = names[self.members]
+        proteins = [Protein(data.X[row].sequence, data.X[row].id) for row in data.order]
+        self.sequences = [protein.sequence for protein in proteins]
+        sample = [self.sequences[i][:300] for i in self.rng.permutation(len(proteins))]
+        shuffles = ["".join(self.rng.permutation(list(text))) for text in sample[:_N_SHUFFLES]]
+        self.inputs = [(esm.transform(proteins), esm.transform(shuffles)) for esm in annotators]
+        self.annotators = [
+            clone(esm).set_params(n_jobs=1, verbose=False).fit(proteins[:1]) for esm in annotators
+        ]
 
-    def take(self, rows: np.ndarray) -> Labelled:
-        """Return some of them."""
-        return Labelled([self.proteins[i] for i in rows], self.folds[rows], self.groups[rows])
+    def run(self, decoys: Sequence[str], n_jobs: int) -> Search:
+        """Calibrate on twins, then train on all of the data."""
+        batches: dict[str, list[Batch]] = {"domains": [], "hits": []}
+        for rows, queries in draw_rounds(
+            self.sequences, self.labels, self.members, decoys, self.rng
+        ):
+            twin = self.train(rows)
+            for name, cases in self.make_cases(queries).items():
+                task = partial(self.try_out, twin, queries, name == "hits")
+                batches[name] += filter(
+                    None, map_chunks(task, [cases], n_jobs, max_size=32, require="sharedmem")
+                )
+        search = self.train(np.arange(len(self.y)))
+        search.calibrators = Bunch(**{k: self.calibrate(k, v) for k, v in batches.items() if v})
+        if self.templates:
+            # If no twin found any hit, there is only the confidence of whole domains.
+            search.calibrators.setdefault("hits", search.calibrators["domains"])
+        else:
+            encoder = clone(self.encoder).set_params(n_components=128)
+            search.finder = Segmenter(encoder).fit(self.inputs[0][0], self.members)
+        if (ceiling := search.calibrators["domains"][0].ceiling_) < 11 / 12:
+            warnings.warn(
+                "Fewer than ten held-out proteins were recognised, so the confidence is "
+                f"rough, and at most {ceiling:.2f}. Give each label more proteins.",
+                UserWarning,
+                stacklevel=3,
+            )
+        return search
 
+    def train(self, rows: np.ndarray) -> Search:
+        """Return all the parts but the calibrators, trained on some rows."""
+        classifiers: list[DomainClassifier] = []
+        for X, shuffles in self.inputs:
+            # Only the first stage keeps templates.
+            classifier = DomainClassifier(self.templates and not classifiers, self.encoder)
+            classifier.fit([X[row] for row in rows], self.y[rows], self.names[rows], shuffles)
+            classifiers.append(as_saved(classifier))
+        search = Search(self.annotators, classifiers, None)
+        if self.templates:
+            X = [self.inputs[0][0][row] for row in rows]
+            search.finder = HitFinder(FrozenEstimator(classifiers[0].ranker_)).fit(X, self.y[rows])
+        return search
 
-def build_library(
-    data: Labelled,
-    annotate: Callable[[list[str]], list[Protein]],
-    templates: bool,
-    seed: int,
-    n_jobs: int | None,
-    **training: Any,
-) -> Library:
-    """Calibrate on twins that each lack some proteins, then train on them all.
+    def make_cases(self, queries: Queries) -> dict[str, list[tuple[str, np.ndarray]]]:
+        """Return sequences, each with the query that each of its residues is from, or -1."""
+        alone = [(text, np.full(len(text), i)) for i, text in enumerate(queries.sequences)]
+        if not self.templates:
+            return {"domains": alone}
+        n_real = int(np.sum(queries.kinds != DECOY))
+        chains = make_chains(queries.sequences[:n_real], self.rng) if n_real else []
+        return {"domains": alone, "hits": [*chains, *alone[n_real:]]}
 
-    Its ``folds`` and ``groups`` are still numbers.
-    """
-    rng = np.random.default_rng(seed)
-    training |= {"random_state": seed, "n_epochs": _N_EPOCHS}
-    sample = data.take(rng.permutation(len(data.folds))[:_N_DECOYS]).proteins
-    shuffled = ["".join(rng.permutation(list(p.sequence[:300]))) for p in sample]
-    decoys = annotate(shuffled)
-    fusions, outcomes = [], list[Outcome]()
-    tried = np.zeros((2, len(data.folds)), bool)
-    for _ in range(_MAX_ROUNDS):
-        held, kinds = hold_out(data.folds, data.groups, 0.1, rng)
-        twin = _train(data.take(np.flatnonzero(~held)), decoys, templates, training)
-        rows = _balance(np.flatnonzero(held), kinds, data.groups, rng)
-        known = data.take(rng.permutation(rows[kinds[rows] < NEW_LABEL])[:400])
-        if templates:
-            twin.ranker.n_jobs = n_jobs
-            fusions.append(_learn_fusion(twin, known))
-            twin.ranker.weights_ = fusions[-1][:-1]
-            twin.ranker.temperature_ = fusions[-1][-1]
-        # A protein is evidence only once with its label known, and once with it new.
-        is_new = (kinds == NEW_LABEL).astype(int)
-        rows = rows[~tried[is_new[rows], rows]]
-        tried[is_new[rows], rows] = True
-        outcomes += _try_out(twin, data.take(rows).proteins, data.folds[rows], kinds[rows])
-        outcomes += _try_out(twin, decoys, np.full(len(decoys), -1), np.full(len(decoys), DECOY))
-        del twin
-        if sum(outcome.kind != DECOY for outcome in outcomes) >= _ENOUGH_QUERIES:
-            break
-    arrays = _train(data, decoys, templates, training).arrays
-    arrays |= _train_segmenter(data, training)
-    arrays["confidence"], arrays["shares"] = calibrate(outcomes)
-    if templates:
-        arrays["fusion"] = np.mean(fusions, axis=0)
-    return Library(arrays)
+    def try_out(
+        self, twin: Search, queries: Queries, cuts: bool, cases: list[tuple[str, np.ndarray]]
+    ) -> Batch | None:
+        """Let a twin answer some cases, by their hits or whole."""
+        pieces = (twin.cut if cuts else twin.whole)([Protein(text) for text, _ in cases])
+        if not pieces:
+            return None
+        # A piece stands for the query that has half of it, or else for the last, a decoy.
+        counts = (np.bincount(cases[p.chain][1][p.domain.positions] + 1) for p in pieces)
+        sources = np.array([c.argmax() * (2 * c.max() >= c.sum()) - 1 for c in counts])
+        rows, classifier = queries.rows[sources], twin.classifiers[0]
+        parents = classifier.group_classes_
+        is_fold = (self.y[rows, None] == classifier.classes_) & (rows[:, None] >= 0)
+        is_group = is_fold[:, parents] & (self.names[rows, None] == classifier.groups_)
+        truth = [np.where(v.any(axis=1), v.argmax(axis=1), -1) for v in (is_fold, is_group)]
+        evidence = [twin.first_evidence(pieces)]
+        if len(self.annotators) > 1:
+            evidence.append(twin.second_evidence(pieces, evidence[0], np.arange(len(pieces))))
+        stages = zip(self.mixes["hits" if cuts else "domains"], evidence, strict=True)
+        return queries.kinds[sources], [
+            Calibrator(m).try_out(e, parents, *truth) for m, e in stages
+        ]
 
-
-def _try_out(
-    twin: Library, proteins: list[Protein], folds: np.ndarray, kinds: np.ndarray
-) -> Iterator[Outcome]:
-    for start in range(0, len(proteins), 256):
-        scores = twin.score(proteins[start : start + 256])
-        for i, (row, features) in enumerate(zip(scores.folds, scores.features, strict=True), start):
-            order = np.argsort(-row, kind="stable")
-            places = np.flatnonzero(twin.arrays["folds"][order] == folds[i])
-            place = places[0] if len(places) else -1
-            yield Outcome(kinds[i], features, row[order[1:]] - row[order[0]], place)
-
-
-def _balance(
-    rows: np.ndarray, kinds: np.ndarray, groups: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Cap each kind of query, and the share of it that one held-out group supplies."""
-    rows = thin_groups(rng.permutation(rows), kinds, groups)
-    return np.concatenate([rows[kinds[rows] == kind][:_MAX_OF_A_KIND] for kind in range(DECOY)])
-
-
-def _learn_fusion(twin: Library, known: Labelled) -> np.ndarray:
-    if len(known.folds) < 30:
-        return _FIRST_FUSION
-    lists = twin.score(known.proteins).lists
-    candidates = np.argsort(-lists[LISTS[0]], axis=1, kind="stable")[:, :N_CANDIDATES]
-    scores = np.array([np.take_along_axis(lists[name], candidates, axis=1) for name in LISTS])
-    learned = learn_fusion(
-        standardize(scores),
-        twin.arrays["folds"][twin.entry_folds[candidates]],
-        twin.entry_groups[candidates],
-        known.folds,
-    )
-    return _FIRST_FUSION if learned is None else np.append(*learned)
-
-
-def _layers(encoder: FoldEncoder) -> list[np.ndarray]:
-    """Return the weights and biases in half precision, as they are stored."""
-    return [p.detach().numpy().astype(np.float16) for p in encoder.module_.parameters()]
-
-
-def _train(
-    data: Labelled, decoys: list[Protein], templates: bool, training: dict[str, Any]
-) -> Library:
-    folds, fold_numbers = np.unique(data.folds, return_inverse=True)
-    groups, first, group_numbers = np.unique(data.groups, return_index=True, return_inverse=True)
-    pooler = MomentPooler(**SUMMARY).fit(data.proteins)
-    summaries = pooler.transform(data.proteins)
-    by_fold = _train_head(summaries, data.folds, data, 512, 256, training)
-    by_group = _train_head(summaries, data.groups, data, 0, 128, training)
-    names = "hidden_weight hidden_bias output_weight output_bias group_weight group_bias"
-    arrays = dict(zip(names.split(), _layers(by_fold) + _layers(by_group), strict=True))
-    arrays |= {
-        "folds": folds,
-        "groups": groups,
-        "group_folds": fold_numbers[first],
-        "summary_centres": pooler.centres_,
-        "summary_axes": pooler.projection_,
-        "summary_mean": pooler.mean_,
-        "summary_scale": pooler.scale_,
-        "fold_prototypes": by_fold.prototypes_.astype(np.float16),
-        "group_prototypes": by_group.prototypes_.astype(np.float16),
-        "decoy": unit_rows(pooler.transform(decoys).mean(axis=0)[: pooler.n_pooled_]),
-    }
-    if templates:
-        vectors = summaries[:, : pooler.n_pooled_], Library(arrays).encode(summaries)
-        arrays |= _pack_templates(data, training["random_state"])
-        arrays["template_vectors"] = np.hstack(vectors, dtype=np.float16)
-        arrays |= {"template_groups": group_numbers, "fusion": _FIRST_FUSION}
-    return Library(arrays)
-
-
-def _train_head(
-    inputs: np.ndarray,
-    labels: np.ndarray,
-    data: Labelled,
-    n_hidden: int,
-    n_components: int,
-    training: dict[str, Any],
-) -> FoldEncoder:
-    """Train an encoder on standardised inputs that are already computed."""
-    pairs = zip(data.proteins, inputs, strict=True)
-    proteins = [Protein(protein.sequence, pooled=row) for protein, row in pairs]
-    network = PooledNetwork(n_hidden, pooler=EmbeddingPooler(standardize=False))
-    return FoldEncoder(network, n_components, **training).fit(proteins, labels, data.groups)
-
-
-def _pack_templates(data: Labelled, seed: int) -> Arrays:
-    proteins = [p.replace(superfamily=g) for p, g in zip(data.proteins, data.groups, strict=True)]
-    learned = len(proteins) >= _MIN_FOR_PROJECTION and len(set(data.folds)) < len(proteins) / 2
-    scorer = FoldProjectionScorer(random_state=seed) if learned else EmbeddingScorer()
-    scorer.set_params(**SCORING)
-    scorer.fit(proteins, data.folds)
-    packed = Packed.of(map(scorer.columns, proteins), [len(p) for p in proteins])
-    return {
-        "residue_centres": scorer.centres_,
-        "residue_axes": scorer.projection_,
-        "template_ids": np.array([str(p.id or "") for p in proteins]),
-        "template_letters": np.frombuffer("".join(map(str, proteins)).encode(), np.uint8),
-        "template_bounds": packed.bounds,
-        "template_residues": packed.values,
-    }
-
-
-def _train_segmenter(data: Labelled, training: dict[str, Any]) -> Arrays:
-    """Train a linear head on mean residues, so that any stretch's vector is a sum."""
-    means = np.array([residues(p).mean(axis=0, dtype=np.float32) for p in data.proteins])
-    centre, scale = mean_and_scale(means)
-    encoder = _train_head((means - centre) / scale, data.groups, data, 0, 128, training)
-    weight, bias = _layers(encoder)
-    weight = weight / scale
-    bias = bias - weight @ centre
-    # A typical domain's vector gets unit length, which is the scale of a cut's cost.
-    typical = np.median(np.linalg.norm(means @ weight.T + bias, axis=1))
-    return {
-        "segment_weight": weight / typical,
-        "segment_bias": bias / typical,
-        "segment_prototypes": encoder.prototypes_.astype(np.float16),
-    }
+    def calibrate(self, name: str, batches: list[Batch]) -> list[Calibrator]:
+        """Return a calibrator for each stage."""
+        kinds = np.concatenate([kinds for kinds, _ in batches])
+        weights = mix_weights(kinds, self.labels.max() + 1)
+        return [
+            Calibrator(mix).fit([t[stage] for _, t in batches], weights, kinds == DECOY)
+            for stage, mix in enumerate(self.mixes[name])
+        ]

@@ -5,6 +5,7 @@ from skfold.similarity._difference import VectorDifference
 from skfold.similarity._embedding_scorers import EmbeddingScorer, FoldProjectionScorer
 from skfold.similarity._hit_table import HitTableSimilarity
 from skfold.similarity._psd import PSDCorrection
+from skfold.similarity._quantized import QuantizedScorer
 from skfold.similarity._refine import MSARefiner
 from skfold.similarity._scorers import (
     ColumnScorer,
@@ -28,6 +29,7 @@ __all__ = [
     "MatrixScorer",
     "PSDCorrection",
     "ProfileScorer",
+    "QuantizedScorer",
     "SOFMScorer",
     "SequenceProfileScorer",
     "VectorDifference",

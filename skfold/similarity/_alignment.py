@@ -192,6 +192,11 @@ class AlignmentKernel(Storable, BaseSimilarity):
         columns = self._unpack(number)
         return columns.astype(np.uint8 if columns.ndim == 1 else np.float32)
 
+    def fitted_state(self) -> dict[str, Any]:
+        """Return what ``fit`` kept, less the sequences if only their columns are aligned."""
+        state = super().fitted_state()
+        return state | {"letters_": None} if state and self.method_ == "sw" else state
+
     def restore(self, **state: Any) -> Self:
         """Take a saved state in place of ``fit``.
 

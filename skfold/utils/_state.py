@@ -57,53 +57,66 @@ class Storable:
         return self
 
 
-def flatten(value: Any, arrays: Arrays, path: str = "") -> Any:
-    """Return a value as a JSON tree, and put its arrays into ``arrays``."""
+def flatten(root: Any, arrays: Arrays) -> Any:
+    """Return a value as a JSON tree, and put its arrays into ``arrays``.
 
-    def each(items: Mapping[Any, Any]) -> dict[Any, Any]:
-        return {key: flatten(item, arrays, f"{path}.{key}") for key, item in items.items()}
+    An array or a part that occurs twice is written once.
+    """
+    paths: dict[int, str] = {}
 
-    if isinstance(value, np.ndarray):
-        # An array that two parts share is written once.
-        name = next((name for name, array in arrays.items() if array is value), path[1:])
-        while arrays.setdefault(name, value) is not value:
-            name += "'"
-        return {"array": name}
-    if isinstance(value, FrozenEstimator):
-        return {"frozen": flatten(value.estimator, arrays, path)}
-    if isinstance(value, Storable) and _CLASSES.get(type(value).__name__) is type(value):
-        params, state = each(value.get_params(deep=False)), each(value.fitted_state())  # type: ignore[attr-defined]
-        return {"part": type(value).__name__, "params": params, "state": state}
-    if isinstance(value, Mapping):
-        return {"dict": each(value)}
-    if isinstance(value, list | tuple):
-        kind = "list" if isinstance(value, list) else "tuple"
-        return {kind: list(each(dict(enumerate(value))).values())}
-    if isinstance(value, np.generic):
-        return value.item()
-    if not isinstance(value, str | int | float | None):
-        raise TypeError(f"{value!r} cannot be saved as plain arrays.")
-    return value
+    def each(items: Mapping[Any, Any], path: str) -> dict[Any, Any]:
+        return {key: visit(item, f"{path}.{key}") for key, item in items.items()}
+
+    def visit(value: Any, path: str) -> Any:
+        if id(value) in paths:
+            return {"array" if isinstance(value, np.ndarray) else "same": paths[id(value)]}
+        if isinstance(value, np.ndarray):
+            paths[id(value)] = name = f"{len(arrays)}.{path.rpartition('.')[2]}"
+            arrays[name] = value
+            return {"array": name}
+        if isinstance(value, FrozenEstimator):
+            return {"frozen": visit(value.estimator, path)}
+        if isinstance(value, Storable) and _CLASSES.get(type(value).__name__) is type(value):
+            params = each(value.get_params(deep=False), path)  # type: ignore[attr-defined]
+            tree = {"params": params, "state": each(value.fitted_state(), path)}
+            paths[id(value)] = str(len(paths))
+            return {"part": type(value).__name__, "key": paths[id(value)], **tree}
+        if isinstance(value, Mapping):
+            return {"dict": each(value, path)}
+        if isinstance(value, list | tuple):
+            return {"list" if isinstance(value, list) else "tuple": [visit(v, path) for v in value]}
+        if not isinstance(value, np.generic | str | int | float | None):
+            raise TypeError(f"{value!r} cannot be saved as plain arrays.")
+        return value.item() if isinstance(value, np.generic) else value
+
+    return visit(root, "")
 
 
-def rebuild(tree: Any, arrays: Mapping[str, np.ndarray]) -> Any:
+def rebuild(root: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     """Undo ``flatten``. Only skfold's own parts are made, so no other code can run."""
+    parts: dict[str, Any] = {}
 
     def each(items: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: rebuild(item, arrays) for key, item in items.items()}
+        return {key: visit(item) for key, item in items.items()}
 
-    match tree:
-        case {"array": name}:
-            return arrays[name]
-        case {"frozen": part}:
-            return FrozenEstimator(rebuild(part, arrays))
-        case {"part": name, "params": params, "state": state}:
-            part = _CLASSES[name](**each(params))
-            return part.restore(**each(state)) if state else part
-        case {"dict": items}:
-            return Bunch(**each(items))
-        case {"list": items}:
-            return [rebuild(item, arrays) for item in items]
-        case {"tuple": items}:
-            return tuple(rebuild(item, arrays) for item in items)
-    return tree
+    def visit(tree: Any) -> Any:
+        match tree:
+            case {"array": name}:
+                return arrays[name]
+            case {"same": key}:
+                return parts[key]
+            case {"frozen": part}:
+                return FrozenEstimator(visit(part))
+            case {"part": name, "key": key, "params": params, "state": state}:
+                part = _CLASSES[name](**each(params))
+                parts[key] = part.restore(**each(state)) if state else part
+                return part
+            case {"dict": items}:
+                return Bunch(**each(items))
+            case {"list": items}:
+                return list(map(visit, items))
+            case {"tuple": items}:
+                return tuple(map(visit, items))
+        return tree
+
+    return visit(root)

@@ -1,36 +1,51 @@
-import json
-import zipfile
-from pathlib import Path
+import shutil
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skfold import FoldRecognizer
-from skfold.datasets import make_folds
-from skfold.neural import FoldEncoder
-from skfold.recognizer._calibration import confidences, fit_confidence, hold_out, is_repetitive
-from skfold.recognizer._estimator import PRETRAINED
-from skfold.recognizer._library import Library
+from skfold import FoldRecognizer, Protein
+from skfold.annotate import FAST_MODEL, find_checkpoint
+from skfold.annotate._checkpoint import Weights
+from skfold.datasets import fetch_scope
+from skfold.ranking import rank
+from skfold.recognizer._calibration import fit_logistic
+from skfold.recognizer._chains import make_chains
+from skfold.recognizer._holdout import hold_out
+from skfold.recognizer._search import is_repetitive
 from skfold.recognizer._segments import find_segments
-from skfold.recognizer._training import _layers
-from tests.helpers import MODEL, ROUNDING, UBIQUITIN, random_sequence
+from tests.helpers import MODEL, random_sequence
+from tests.recognizer.samples import DATA, TRAIN
 
-DATA = make_folds(6, 4, 4, length=80, divergence=0.2, random_state=0)
-TRAIN = np.arange(96) % 4 > 0
+FIRST, SECOND = str(DATA.data[1]), str(DATA.data[17])
 
 
-@pytest.fixture(scope="module", params=[True, False], ids=["templates", "prototypes"])
-def recognizer(request):
-    return FoldRecognizer(MODEL, templates=request.param).fit(DATA.data[TRAIN], DATA.target[TRAIN])
+def spans(row):
+    return [int(end) for part in row["ranges"].split(",") for end in part.split("-")]
 
 
 def test_known_is_confident_and_nonsense_is_not(recognizer):
     rows = recognizer.recognize(DATA.data[~TRAIN])
-    assert np.mean([row["fold"] for row in rows] == DATA.target[~TRAIN]) > 0.9
+    assert [row["fold"] for row in rows] == DATA.target[~TRAIN].tolist()
     assert np.mean([row["call"] == "confident" for row in rows]) > 0.6
     nonsense = ["Q" * 80, "EAAAK" * 16, "M", *(random_sequence(80, seed) for seed in range(10))]
-    assert sum(row["call"] == "confident" for row in recognizer.recognize(nonsense)) <= 1
+    assert not any(row["call"] == "confident" for row in recognizer.recognize(nonsense))
+
+
+def test_library_of_two_labels_is_not_confident_of_other_folds():
+    scope, rng = fetch_scope(), np.random.default_rng(1)
+    short = np.array([len(protein) < 150 for protein in scope.data])
+    known = [rng.permutation(np.flatnonzero(short & (scope.target == f))) for f in ("a.1", "b.1")]
+    train, test = (np.concatenate([r[part] for r in known]) for part in (slice(20), slice(20, 26)))
+    others = rng.permutation(np.flatnonzero(short & ~np.isin(scope.target, ["a.1", "b.1"])))[:60]
+    recognizer = FoldRecognizer(MODEL).fit(scope.data[train], scope.target[train])
+
+    def n_confident(rows):
+        found = recognizer.recognize(scope.data[rows])
+        return len({row["query"] for row in found if row["call"] == "confident"})
+
+    assert n_confident(others) <= 3
+    assert n_confident(test) >= 6
 
 
 def test_small_library_claims_no_more_than_its_proteins_can_prove():
@@ -40,113 +55,87 @@ def test_small_library_claims_no_more_than_its_proteins_can_prove():
     assert recognizer.predict_confidence(X).max() <= 7 / 8
 
 
-def test_probabilities(recognizer):
-    X = DATA.data[:8]
-    assert_allclose(recognizer.predict_proba(X).sum(axis=1), 1)
-    rows = recognizer.recognize(X[:1], top=99)
+def test_ranks_and_probabilities(recognizer):
+    assert_allclose(recognizer.predict_proba(DATA.data[:8]).sum(axis=1), 1)
+    rows = recognizer.recognize(DATA.data[20:21], top=99)
     assert [row["rank"] for row in rows] == [1, 2, 3, 4, 5, 6]
+    assert (rows[0]["fold"], len({row["fold"] for row in rows})) == ("f1", 6)
+    chances = [row["confidence"] for row in rows]
+    assert chances == sorted(chances, reverse=True)
+    assert sum(chances) <= 1.003
+    assert all(0 <= row["superfamily_confidence"] <= row["confidence"] for row in rows)
+
+
+def test_joined_domains_are_each_reported(recognizer):
+    a, b = recognizer.recognize([FIRST + SECOND])
+    assert (a["fold"], b["fold"], a["start"], b["end"]) == ("f0", "f1", 1, len(FIRST + SECOND))
+    assert a["end"] + 1 == b["start"] == pytest.approx(len(FIRST), abs=15)
+
+
+def test_row(with_templates):
+    (row,) = with_templates.recognize([Protein("HHHHHHSSGLVPRGSH" + FIRST, "q", description="Tag")])
+    assert list(row) == [
+        *("query", "start", "end", "rank", "fold", "superfamily", "confidence", "call", "template"),
+        *("query_start", "query_end", "template_start", "template_end"),
+        *("pooled_score", "alignment_score", "encoder_score"),
+        *("ranges", "fold_name", "superfamily_name", "superfamily_confidence", "description"),
+    ]
+    end = 16 + len(FIRST)
+    expected = {"query": "q", "description": "Tag", "ranges": f"17-{end}", "template": "p0_0_1"}
+    expected |= {"query_start": 17, "query_end": end, "template_start": 1}
+    expected |= {"fold_name": "The first fold", "superfamily_name": "Its first group"}
+    assert {name: row[name] for name in expected} == expected
+    (empty,) = with_templates.recognize(["MK"], top=3)
+    assert empty == dict.fromkeys(row) | {"query": 0, "rank": 1, "call": "none"}
+
+
+def test_repeats_insertions_and_fragments(with_templates):
+    n, m = len(FIRST), len(SECOND)
+    # Long enough to be embedded in windows and searched in tiles.
+    repeats = with_templates.recognize([FIRST * 17])
     assert_allclose(
-        [row["confidence"] for row in rows],
-        np.sort(recognizer.predict_confidence(X)[0])[::-1],
-        atol=1e-3,
+        [spans(row) for row in repeats], [(i * n + 1, i * n + n) for i in range(17)], atol=2
     )
+    host, guest = with_templates.recognize([FIRST[:40] + SECOND + FIRST[40:]])
+    assert (host["fold"], guest["fold"]) == ("f0", "f1")
+    assert_allclose(spans(host) + spans(guest), [1, 40, m + 41, n + m, 41, m + 40], atol=3)
+    (part,) = with_templates.recognize([SECOND[35:]])
+    assert (part["fold"], part["template_start"]) == ("f1", pytest.approx(36, abs=3))
 
 
-def test_joined_domains_are_reported_by_segment(recognizer):
-    first, second = str(DATA.data[1]), str(DATA.data[17])
-    a, b = recognizer.recognize([first + second])
-    assert (a["fold"], b["fold"], a["start"], b["end"]) == ("f0", "f1", 1, len(first + second))
-    assert a["end"] + 1 == b["start"] == pytest.approx(len(first), abs=15)
-    if recognizer.templates:
-        assert b["template"] == "p1_0_1"
-        assert (b["query_end"], b["template_end"]) == (b["end"], len(second))
+def test_parts_can_be_used_on_their_own(with_templates):
+    (classifier,), (annotator,) = with_templates.classifiers_, with_templates.annotators_
+    queries = annotator.transform([SECOND])
+    assert classifier.template_ids_[rank(classifier.ranker_, queries, 1)] == "p1_0_1"
+    assert classifier.fold_encoder_.transform(queries).shape == (1, 256)
+    assert with_templates.finder_.find(queries)[0][0].ranges == [(1, len(SECOND))]
 
 
-def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
-    recognizer.save("saved")
-    loaded = FoldRecognizer.load("saved", cache="empty")
-    assert loaded.templates == recognizer.templates
-    expected = recognizer.predict_proba(DATA.data[:6])
-    assert_allclose(loaded.predict_proba(DATA.data[:6]), expected, atol=ROUNDING / 2)
+def test_large_model_reads_only_the_doubtful_domains(monkeypatch):
+    rows = np.flatnonzero(TRAIN)[:36]
+    recognizer = FoldRecognizer(FAST_MODEL, search_model=MODEL)
+    recognizer.fit(DATA.data[rows], DATA.target[rows])
+    queries = [*DATA.data[:48:4], *DATA.data[80:84]]
+    fast = recognizer.set_params(preset="fast").predict_confidence(queries)
+    full = recognizer.set_params(preset="default").predict_confidence(queries)
+    is_settled = fast.max(axis=1) >= 0.9
+    assert 0 < is_settled.sum() < len(queries)
+    assert_array_equal((fast == full).all(axis=1), is_settled)
 
 
-def test_file_of_format_version_1_still_opens():
-    # Its networks are narrow, to keep the file small.
-    path = Path(__file__).with_name("version1.skfold")
-    query = make_folds(3, 3, 2, length=30, random_state=0).data[3]
-    rows = FoldRecognizer.load(path).recognize([query], top=2)
-    names = ("fold", "template", "confidence", "pooled_score", "alignment_score", "encoder_score")
-    assert [row[name] for row in rows for name in names] == pytest.approx(
-        ["f0", "p0_1_1", 0.915, 1.0, 1.0, 1.0, "f1", "p1_2_0", 0.003, 0.223, 0.128, 0.016], abs=0.02
-    )
-
-
-class Trap:
-    def __reduce__(self):
-        return Path("sprung").touch, ()
-
-
-def test_bad_files_are_refused_and_run_no_code():
-    content, arrays = PRETRAINED.read_bytes(), dict(np.load(PRETRAINED))
-    later = np.array(json.dumps(json.loads(arrays["header"].item()) | {"version": 2}))
-    for changes, cause in [
-        ({"header": later}, "version 2.*Upgrade"),
-        ({"folds": np.array([Trap()])}, "damaged"),
-        ({"decoy": arrays["decoy"][None]}, "decoy"),
-        ({"summary_axes": arrays["summary_axes"][:, :5]}, "fit together"),
-        ({"group_folds": arrays["group_folds"] + 1}, "group_folds"),
-    ]:
-        np.savez("bad.npz", **arrays | changes)
-        with pytest.raises(ValueError, match=cause):
-            FoldRecognizer.load("bad.npz")
-    for damaged in (
-        b"",
-        b">p\nMKV\n",
-        content[:-99],
-        content[:99_999] + b"oops" + content[100_003:],
-    ):
-        Path("bad").write_bytes(damaged)
-        with pytest.raises(ValueError, match="bad is damaged"):
-            FoldRecognizer.load("bad")
-    assert not Path("sprung").exists()
-
-
-def test_failed_save_keeps_the_old_file(monkeypatch):
-    def fail(file, **arrays):
-        file.write(b"half")
-        raise KeyboardInterrupt
-
-    Path("old").write_text("old")
-    monkeypatch.setattr(np, "savez", fail)
-    with pytest.raises(KeyboardInterrupt):
-        FoldRecognizer.pretrained().save("old")
-    assert [(p.name, p.read_text()) for p in Path().iterdir()] == [("old", "old")]
-
-
-def test_pretrained_is_small_and_holds_no_sequence():
-    assert PRETRAINED.stat().st_size <= 10_000_000
-    assert not any(name.startswith("template") for name in zipfile.ZipFile(PRETRAINED).namelist())
-    recognizer = FoldRecognizer.pretrained()
-    assert len(recognizer.classes_) == 1257
-    (row,) = recognizer.recognize([UBIQUITIN])
-    assert (row["superfamily"], row["call"]) == ("d.15.1", "confident")
-
-
-def test_stored_encoder_equals_the_torch_module(folds, annotated):
-    encoder = FoldEncoder().fit(annotated, folds.target)
-    names = "hidden_weight", "hidden_bias", "output_weight", "output_bias"
-    library = Library(dict(zip(names, _layers(encoder), strict=True)))
-    summaries = encoder.network_.pooler_.transform(annotated)
-    assert_allclose(library.encode(summaries), encoder.transform(annotated), atol=1e-3)
+def test_only_a_copy_of_the_model_can_stand_in(with_templates):
+    with_templates.save("saved")
+    shutil.copytree(Weights(find_checkpoint(MODEL, None)).folder, "copy")
+    rows = FoldRecognizer.load("saved", model="copy").recognize([FIRST])
+    assert rows == with_templates.recognize([FIRST])
+    with pytest.raises(ValueError, match="has other weights"):
+        FoldRecognizer.load("saved", model=FAST_MODEL).predict([FIRST])
 
 
 def test_segments_worked_by_hand():
     axes = np.eye(3, dtype=np.float32)
-    assert find_segments(axes[np.repeat([0, 1, 2], [90, 120, 75])], axes) == [
-        (0, 90),
-        (90, 210),
-        (210, 285),
-    ]
+    three = axes[np.repeat([0, 1, 2], [90, 120, 75])]
+    assert find_segments(three, axes) == [(0, 90), (90, 210), (210, 285)]
     assert find_segments(axes[np.repeat([0, 1], [200, 10])], axes) == [(0, 210)]
     assert find_segments(axes[[0]], axes) == [(0, 1)]
 
@@ -159,15 +148,26 @@ def test_held_out_kinds_are_what_they_say():
     assert_array_equal(kinds == 0, np.isin(groups, groups[~held]))
 
 
-def test_confidence_recovers_a_known_curve():
+def test_made_up_chains_hold_each_domain_once_where_they_say():
+    domains, seen = [random_sequence(60, seed) for seed in range(40)], []
+    for text, owners in make_chains(domains, np.random.default_rng(0)):
+        for number in set(owners) - {-1}:
+            part = "".join(np.array(list(text))[owners == number])
+            assert len(part) >= 30
+            assert part in domains[number]
+            seen.append(number)
+    assert sorted(seen) == list(range(40))
+
+
+def test_confidence_recovers_a_known_curve_but_no_score_counts_against_a_call():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(5000, 1))
-    right = rng.random(5000) < 1 / (1 + np.exp(1 - 2 * x[:, 0]))
-    coefficients = fit_confidence(x, right, np.zeros(5000, int))
-    assert_allclose(coefficients, [2, -1], atol=0.15)
-    chances = confidences(rng.random((5000, 4)), x, coefficients, np.array([1, 10, 0.5]))
-    assert (chances.sum(axis=1) <= 1).all()
+    score, length, noise = rng.normal(size=(3, 5000))
+    right = rng.random(5000) < 1 / (1 + np.exp(1 - 2 * score + length + 0.2 * noise))
+    found = fit_logistic({"score": score, "length": length, "other": noise}, right, np.ones(5000))
+    assert found == pytest.approx({"score": 2, "length": -1, "other": 0, "intercept": -1}, abs=0.15)
+    assert found["other"] == 0
 
 
 def test_real_domains_are_not_taken_for_repeats(lindahl):
     assert sum(is_repetitive(str(protein)) for protein in lindahl.data) <= 2
+    assert is_repetitive("GPP" * 20)

@@ -1,0 +1,113 @@
+"""How well domains are placed and named in whole proteins, beside phmmer and MMseqs2."""
+
+import argparse
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import _proteins as sets
+from benchmarks._common import cached, percent, show_columns, write_fasta
+from skfold import FoldRecognizer
+from skfold.metrics import expected_calibration_error
+
+LENGTHS = (25, 50, 100, 200, 400, 1000)
+CONFIDENT = FoldRecognizer().threshold
+
+
+def call(recognizer, proteins):
+    return sets.as_domains(recognizer.recognize(proteins), proteins)
+
+
+def mmseqs(queries, templates, labels):
+    with tempfile.TemporaryDirectory() as folder:
+        files = [write_fasta(Path(folder, n), X) for n, X in (("q", queries), ("t", templates))]
+        options = "out tmp -s 7.5 -e 10 --alt-ali 3 --format-output query,target,qstart,qend,bits"
+        command = ["mmseqs", "easy-search", *files, *options.split()]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        table = np.loadtxt(Path(folder, "out")).astype(int)
+    hits = [[] for _ in queries]
+    for query, target, start, end, _ in table[np.argsort(-table[:, 4])].tolist():
+        hits[query].append(sets.Domain(sets.stretch(start, end), labels[target]))
+    return list(map(sets.without_overlaps, hits))
+
+
+def confident_residues(calls):
+    return set().union(*(c.residues for c in calls if c.confidence >= CONFIDENT))
+
+
+def measure_ready(half, every, params):
+    """The ready model has seen all of SCOPe, and the tuning half of the disorder."""
+    recognizer, rows, table = FoldRecognizer.pretrained(**params), sets.HALVES[half], {}
+    found = [pair for pair in list(zip(*sets.ecoli(), strict=True))[rows] if pair[1]][::every]
+    proteins, truths = zip(*found, strict=True)
+    named, placed, several = sets.score_domains(truths, call(recognizer, proteins), CONFIDENT)
+    shares = " / ".join(percent(v.mean()) for v in (named, placed, placed[several]))
+    table[f"E. coli, {len(named):,} domains: named / placed / placed if several"] = shares
+
+    proteins, marked = (column[rows][::every] for column in sets.disprot())
+    inside = map(confident_residues, call(recognizer, proteins))
+    count = sum(len(a & b) for a, b in zip(inside, marked, strict=True))
+    table["Disordered residues in confident domains"] = percent(count / sum(map(len, marked)))
+
+    shares = []
+    for length in LENGTHS:
+        proteins = sets.shuffles(length, (100 if length > 400 else 200) // every, rows.start)
+        shares.append(np.mean([bool(confident_residues(c)) for c in call(recognizer, proteins)]))
+    name = f"Shuffles with a confident call, at {' / '.join(map(str, LENGTHS))} residues"
+    return table | {name: " / ".join(map(percent, shares))}
+
+
+def measure_chains(half, find, has_confidence=False):
+    """Score ``find(proteins)`` on chains. Only a fold that training has can be named."""
+    known = set(sets.library().target[sets.chains().train])
+    table, calls_of_both = {}, []
+    for name, chains in sets.chains().sets.items():
+        proteins, truths = zip(*chains[sets.HALVES[half]], strict=True)
+        calls = find(proteins)
+        named, placed, _ = sets.score_domains(truths, calls, 0)
+        can = np.array([".".join(d.level(2)) in known for truth in truths for d in truth])
+        for rows, which in ((can, "whose fold is left"), (can | True, "in all")):
+            shares = f"{percent(named[rows].mean())} / {percent(placed[rows].mean())}"
+            table[f"{name.capitalize()}, {rows.sum()} domains {which}: named / placed"] = shares
+        calls_of_both.append(sets.score_calls(truths, calls))
+    if has_confidence:
+        names = *sets.chains().sets, "both"
+        for name, calls in zip(names, [*calls_of_both, np.hstack(calls_of_both)], strict=True):
+            errors = (f"{expected_calibration_error(*calls[i : i + 2]):.3f}" for i in (0, 2))
+            table[f"Calibration error, {name}: fold / superfamily"] = " / ".join(errors)
+        right, confidence = np.hstack(calls_of_both)[:2]
+        table["Confident calls that are right"] = percent(right[confidence >= CONFIDENT].mean())
+    return table
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["ready", "chains"], help="ready, chains")
+    parser.add_argument("--half", choices=sets.HALVES, default="report")
+    parser.add_argument("--every", type=int, default=1, help="take only each nth protein")
+    parser.add_argument("--dtype", default="auto")
+    parser.add_argument("--presets", nargs="+", default=["default", "fast"])
+    args = parser.parse_args()
+    settings = {name: {"preset": name, "dtype": args.dtype} for name in args.presets}
+    if "ready" in args.parts:
+        columns = {name: measure_ready(args.half, args.every, p) for name, p in settings.items()}
+        show_columns("The ready model", columns)
+    if "chains" in args.parts:
+        train, scope = sets.chains().train, sets.library()
+        twin, columns = sets.twin("chains", train), {}
+        for name, params in settings.items():
+            columns[name] = measure_chains(
+                args.half, partial(call, twin.set_params(**params)), True
+            )
+        templates = {"templates": scope.data[train], "labels": scope.families[train].tolist()}
+        for name, peer in (("phmmer", partial(sets.phmmer, evalue=10)), ("MMseqs2", mmseqs)):
+            measure = partial(measure_chains, args.half, partial(peer, **templates))
+            columns[name] = cached(measure, "chains", name, args.half)
+        show_columns(f"PDB chains, by a twin with {len(train):,} templates", columns)
+
+
+if __name__ == "__main__":
+    main()

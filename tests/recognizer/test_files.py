@@ -1,0 +1,123 @@
+import json
+import tracemalloc
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from skfold import FoldRecognizer
+from skfold.datasets import make_folds
+from tests.recognizer.samples import DATA
+
+HERE = Path(__file__).parent
+# What skfold 0.1.0 said of some LINDAHL domains, in float32, from the least sure to the surest.
+ANSWERS = json.loads((HERE / "version1_answers.json").read_text())
+
+
+def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
+    recognizer.save("saved")
+    loaded = FoldRecognizer.load("saved", cache="empty")
+    assert loaded.templates == recognizer.templates
+    assert loaded.recognize(DATA.data[::16], 2) == recognizer.recognize(DATA.data[::16], 2)
+    assert_allclose(loaded.predict_proba(DATA.data[:6]), recognizer.predict_proba(DATA.data[:6]))
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_version_1_gives_its_old_answers_also_once_saved_again(name, lindahl):
+    queries = [protein for protein in lindahl.data if protein.id in ANSWERS[name]]
+    old = FoldRecognizer.load(HERE / name)
+    old.save("new")
+    columns = "fold", "confidence", "superfamily", "template"
+    columns += "query_start", "template_end", "alignment_score"
+    for recognizer in (old, FoldRecognizer.load("new")):
+        rows = recognizer.recognize(queries)
+        assert len(rows) == len(ANSWERS[name])
+        for row in rows:
+            found = [row[column] for column in columns if column in row]
+            assert found == pytest.approx(ANSWERS[name][row["query"]], abs=0.002)
+
+
+def test_version_1_still_finds_its_own_templates():
+    query = make_folds(3, 3, 2, length=30, random_state=0).data[3]
+    rows = FoldRecognizer.load(HERE / "version1.skfold").recognize([query], top=2)
+    names = ("fold", "template", "confidence", "pooled_score", "alignment_score", "encoder_score")
+    assert [row[name] for row in rows for name in names] == pytest.approx(
+        ["f0", "p0_1_1", 0.915, 1, 1, 1, "f1", "p1_2_0", 0.003, 0.223, 0.128, 0.016], abs=0.0015
+    )
+
+
+class Trap:
+    def __reduce__(self):
+        return Path("sprung").touch, ()
+
+
+@pytest.fixture(params=[1, 2], ids=["version1", "version2"])
+def saved(request, with_templates):
+    if request.param == 1:
+        return HERE / "version1.skfold"
+    with_templates.save("saved")
+    return Path("saved")
+
+
+def test_bad_files_are_refused_and_run_no_code(saved):
+    content, arrays = saved.read_bytes(), dict(np.load(saved))
+    later = np.array(json.dumps(json.loads(arrays["header"].item()) | {"version": 3}))
+
+    def change(word, function):
+        name = next(name for name in arrays if word in name)
+        return {name: function(arrays[name])}
+
+    for changes, cause in [
+        ({"header": later}, "version 3.*Upgrade"),
+        (change("groups", lambda _: np.array([Trap()])), "damaged"),
+        (change("decoy", lambda array: array[None]), "decoy"),
+        (change("bounds", lambda array: array + 9), "bounds|template"),
+        (change("bounds", lambda array: 2 * array), "shape"),
+    ]:
+        np.savez("bad.npz", **arrays | changes)
+        with pytest.raises(ValueError, match=cause):
+            FoldRecognizer.load("bad.npz")
+    middle = len(content) // 2
+    flipped = content[:middle] + bytes([content[middle] ^ 1]) + content[middle + 1 :]
+    for damaged in (b"", b">p\nMKV\n", content[:-99], flipped):
+        Path("bad").write_bytes(damaged)
+        with pytest.raises(ValueError, match="bad is damaged"):
+            FoldRecognizer.load("bad")
+    assert not Path("sprung").exists()
+
+
+def test_only_skfolds_own_parts_are_built(with_templates):
+    with_templates.save("saved")
+    arrays = dict(np.load("saved"))
+    header = arrays["header"].item().replace('"part": "HitFinder"', '"part": "os.system"')
+    np.savez("bad.npz", **arrays | {"header": np.array(header)})
+    with pytest.raises(ValueError, match=r"os\.system"):
+        FoldRecognizer.load("bad.npz")
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_unused_array_is_refused_before_it_is_read(saved, method):
+    Path("bad").write_bytes(saved.read_bytes())
+    with zipfile.ZipFile("bad", "a", method) as archive, archive.open("extra.npy", "w") as file:
+        np.save(file, np.zeros(60_000_000, np.uint8))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=r"no part uses its array 'extra'|would unpack"):
+            FoldRecognizer.load("bad")
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_failed_save_keeps_the_old_file(with_templates, monkeypatch):
+    def fail(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    Path("old").write_text("old")
+    monkeypatch.setattr(np, "savez_compressed", fail)
+    with pytest.raises(KeyboardInterrupt):
+        with_templates.save("old")
+    assert [(p.name, p.read_text()) for p in Path().iterdir()] == [("old", "old")]

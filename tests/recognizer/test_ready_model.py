@@ -1,0 +1,64 @@
+"""The model that ships, on proteins whose domains are known from their structures."""
+
+import numpy as np
+import pytest
+from sklearn.frozen import FrozenEstimator
+
+from skfold import FoldRecognizer
+from skfold.datasets import fetch_scope
+from skfold.io import read_fasta
+from skfold.metrics import evaluate
+from skfold.protein import encode
+from skfold.recognizer import READY_MODELS
+from tests.helpers import UBIQUITIN
+
+
+@pytest.fixture
+def ecoli(shared_data):
+    return {p.id.split("|")[2][:-6]: p for p in read_fasta(shared_data / "proteins/ecoli.fa")}
+
+
+def confident(recognizer, sequence):
+    return [row for row in recognizer.recognize([sequence]) if row["call"] == "confident"]
+
+
+def test_it_is_small_and_holds_no_sequence(ready):
+    assert READY_MODELS["scope"].stat().st_size < 40_000_000
+    assert len(ready.classes_) == 1257
+    kernels = ready.finder_.sequences_, ready.classifiers_[0].ranker_.named_lists_.alignment
+    assert [kernel.letters_ for kernel in kernels] == [None, None]
+    assert not np.isin(encode("VMYRET"), ready.finder_.sequences_.columns_).any()
+
+
+@pytest.mark.parametrize(
+    "params", [{}, {"preset": "fast"}, {"dtype": "float32"}, {"dtype": "int8"}]
+)
+def test_tag_is_left_out_and_the_domain_is_named(params):
+    (row,) = FoldRecognizer.pretrained(**params).recognize(["MGSSHHHHHHSSGLVPRGSH" + UBIQUITIN])
+    assert (row["superfamily"], row["call"]) == ("d.15.1", "confident")
+    assert (row["superfamily_name"], row["template"][0]) == ("Ubiquitin-like", "d")
+    assert row["start"] == pytest.approx(21, abs=4)
+
+
+def test_polynucleotide_phosphorylase_has_its_seven_domains(ready, ecoli):
+    folds = [row["fold"] for row in confident(ready, ecoli["PNP"])]
+    assert folds == ["d.14", "d.101", "a.4", "d.14", "d.101", "d.51", "b.40"]
+
+
+def test_pyruvate_kinase_has_a_domain_inside_its_barrel(ready, ecoli):
+    barrel, inserted, last = confident(ready, ecoli["KPYK1"])
+    assert [row["fold"] for row in (barrel, inserted, last)] == ["c.1", "b.58", "c.49"]
+    assert barrel["start"] < inserted["start"] < inserted["end"] < barrel["end"] < last["start"]
+    assert barrel["ranges"].count(",") == 1
+
+
+def test_what_is_no_domain_gets_no_confident_call(ready, ecoli):
+    shuffled = "".join(np.random.default_rng(0).permutation(list(str(ecoli["KPYK1"]))))
+    assert not confident(ready, shuffled)
+    assert [row["call"] for row in ready.recognize(["MKV", "GS" * 40, "Q" * 100])] == ["none"] * 3
+
+
+def test_it_cannot_be_scored_on_what_it_has_seen(ready):
+    scope = fetch_scope()
+    with pytest.raises(ValueError, match="leaks"):
+        evaluate(FrozenEstimator(ready), scope.data[:400], scope.target[:400])
