@@ -25,12 +25,19 @@ def make_decoy(sequences: Sequence[str], length: int, rng: np.random.Generator) 
     return "".join(letters[rng.integers(len(letters))] for letters in choices)
 
 
+def _make_signal_peptide(rng: np.random.Generator) -> str:
+    """Return a charged start, an oily core and a cleavage site."""
+    parts = [("M", 1), ("KKRRSTNIF", rng.integers(1, 7)), ("LLLLAAAVIFGS", rng.integers(9, 15))]
+    parts += [("SPGTAQ", rng.integers(2, 5)), ("AAV", 1), ("QHLFS", 1), ("A", 1)]
+    return "".join("".join(rng.choice(list(letters), count)) for letters, count in parts)
+
+
 def make_chains(
     sequences: Sequence[str], rng: np.random.Generator
 ) -> Iterator[tuple[str, np.ndarray]]:
     """Join domains, up to three in a chain, and yield each residue's domain, or -1.
 
-    Some chains have tags, tails and linkers, and some domains are only fragments.
+    Some chains have signal peptides, tags, tails and linkers, and some domains are only fragments.
     """
 
     def spacer(longest: int) -> tuple[str, int]:
@@ -42,7 +49,7 @@ def make_chains(
     order = rng.permutation(len(sequences))
     edges = np.cumsum([0, *rng.integers(1, 4, len(order))])
     for first, last in pairwise(edges[: np.searchsorted(edges, len(order)) + 1]):
-        parts = [spacer(80)]
+        parts = [(_make_signal_peptide(rng), -1) if rng.random() < 0.15 else spacer(80)]
         for number in order[first:last]:
             letters = sequences[number]
             if rng.random() < 0.1:

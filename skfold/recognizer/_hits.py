@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,7 +30,7 @@ from skfold.similarity import AlignmentKernel
 from skfold.utils import Storable, check_number, check_shape
 
 # These are part of what a saved confidence was calibrated on.
-_MIN_LENGTH, _MIN_STRETCH, _MAX_GROWTH = 20, 15, 25
+_MIN_LENGTH, _MIN_STRETCH, _MIN_RUN, _MAX_GROWTH = 20, 15, 8, 25
 # A longer gap in the template is another domain, not a loop.
 _MAX_LOOP = 60
 # Passing a domain that is already taken costs as much as a gap of so many residues.
@@ -52,8 +53,8 @@ class HitFinder(Storable, ProteinEstimator):
 
     Windows of the chain each pick a few templates by their mean embedding, and a search by
     sequence adds close relatives. Each is aligned, by embeddings and letters together. The
-    best hit is taken, the hits that it overlaps are aligned again with what is left, and so
-    on. So one template can be found many times, and a domain can be found around another
+    best hit is taken, unless several smaller ones explain its residues better. The hits that it
+    overlaps are aligned again with what is left, and so on. So one template can be found many times, and a domain can be found around another
     that is inserted into it.
 
     Parameters
@@ -174,6 +175,8 @@ class HitFinder(Storable, ProteinEstimator):
         while queue:
             _, candidate, domain = heapq.heappop(queue)
             if domain and chain.is_free[domain.positions].all():
+                if _is_several(domain, (entry[2] for entry in queue), chain.is_free):
+                    continue
                 taken.append(domain)
                 chain.is_free[domain.positions] = False
             domain = self._align(chain, candidate)
@@ -218,10 +221,26 @@ class HitFinder(Storable, ProteinEstimator):
         return Domain(positions, hit) if len(pairs) >= min(_MIN_LENGTH, len(template)) else None
 
 
+def _is_several(domain: Any, others: Iterable[Any], is_free: np.ndarray) -> bool:
+    """Tell whether whole templates, side by side, explain a domain's residues better."""
+    size, (start, end) = len(domain.positions), domain.positions[[0, -1]].tolist()
+    smaller = [d for d in others if d.hit.coverage >= 0.8 and len(d.positions) < 0.7 * size]
+    within = [d for d in smaller if start <= d.positions[len(d.positions) // 2] <= end]
+    is_left, scores = np.zeros_like(is_free), []
+    is_left[domain.positions] = True
+    for other in sorted(within, key=lambda d: (-d.hit.score, d.hit.template)):
+        if is_left[other.positions].mean() > 0.85:
+            is_left[other.positions] = False
+            scores.append(other.hit.score)
+    return len(scores) > 1 and sum(scores) > 1.1 * domain.hit.score and is_left.sum() < 0.35 * size
+
+
 def _span(paired: np.ndarray, is_free: np.ndarray, shortest: int) -> np.ndarray:
     """Return the paired positions and the loops between them, less any scraps."""
-    if not len(paired):
-        return paired
+    # The ends of any two chains look alike, which would draw a tag into its domain.
+    if not (runs := [run for run in stretches(paired, _MIN_RUN) if len(run) >= _MIN_RUN]):
+        return paired[:0]
+    paired = paired[(paired >= runs[0][0]) & (paired <= runs[-1][-1])]
     filled = np.concatenate([np.arange(p[0], p[-1] + 1) for p in stretches(paired, _MAX_LOOP)])
     parts = [part for part in stretches(filled[is_free[filled]]) if len(part) >= shortest]
     return np.concatenate([paired[:0], *parts])
