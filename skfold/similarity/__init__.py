@@ -1,9 +1,10 @@
 """Transformers that score queries against the templates they were fitted on."""
 
-from skfold.similarity._alignment import Alignment, AlignmentKernel
+from skfold.similarity._alignment import AlignmentKernel
 from skfold.similarity._difference import VectorDifference
 from skfold.similarity._embedding_scorers import EmbeddingScorer, FoldProjectionScorer
 from skfold.similarity._hit_table import HitTableSimilarity
+from skfold.similarity._path import Alignment
 from skfold.similarity._psd import PSDCorrection
 from skfold.similarity._quantized import QuantizedScorer
 from skfold.similarity._refine import MSARefiner

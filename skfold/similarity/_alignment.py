@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -11,59 +10,28 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from skfold.align import MatchScores, Packed, dot_scores, local_alignment, mem_scores, table_scores
+from skfold.align import MatchScores, Packed, local_alignment
 from skfold.base import BaseSimilarity
 from skfold.protein import LETTERS, Protein, check_proteins, encode
 from skfold.similarity._embedding_scorers import EmbeddingScorer
+from skfold.similarity._pairs import Aligner, Side
+from skfold.similarity._path import Alignment
 from skfold.similarity._scorers import MatrixScorer, ProfileScorer, SOFMScorer
-from skfold.utils import Storable, check_choice, check_n_jobs, check_number, check_shape, map_chunks
+from skfold.utils import (
+    Storable,
+    check_choice,
+    check_n_jobs,
+    check_number,
+    check_shape,
+    map_chunks,
+    reuse_limit,
+)
 
 _SCORERS = {"profile": ProfileScorer, "sofm": SOFMScorer, "embedding": EmbeddingScorer}
 # One alignment keeps five bytes a cell.
 _MAX_ALIGNED_CELLS = 250_000_000
 # Packed templates are unpacked about so many residues at a time: 25 MB at 128 dimensions.
 _BLOCK_RESIDUES = 50_000
-
-
-@dataclass(frozen=True, eq=False)
-class Alignment:
-    """The best local alignment of two proteins. ``print`` shows its two rows.
-
-    Attributes
-    ----------
-    query, template : str
-        The two sequences.
-    score : float
-        The raw Smith-Waterman score.
-    pairs : ndarray of shape (n_pairs, 2)
-        The positions, from 0, that are aligned in the query and in the template.
-    cells : ndarray of shape (len(query), len(template))
-        The score of pairing each two positions.
-
-    Examples
-    --------
-    >>> from skfold.similarity import AlignmentKernel
-    >>> alignment = AlignmentKernel().fit(["M"]).align("PPWWHCCWY", "WWHACCWYDD")
-    >>> print(alignment)
-    WWH-CCWY
-    WWHACCWY
-    >>> alignment.score, alignment.pairs[0].tolist()
-    (55.0, [2, 0])
-    """
-
-    query: str
-    template: str
-    score: float
-    pairs: np.ndarray = field(repr=False)
-    cells: np.ndarray = field(repr=False)
-
-    def __str__(self) -> str:
-        top, bottom = [], []
-        before = np.vstack([self.pairs[:1] - 1, self.pairs[:-1]])
-        for (last_i, last_j), (i, j) in zip(before, self.pairs, strict=True):
-            top += [self.query[last_i + 1 : i], "-" * (j - last_j - 1), self.query[i]]
-            bottom += ["-" * (i - last_i - 1), self.template[last_j + 1 : j + 1]]
-        return "".join(top) + "\n" + "".join(bottom)
 
 
 class AlignmentKernel(Storable, BaseSimilarity):
@@ -118,6 +86,7 @@ class AlignmentKernel(Storable, BaseSimilarity):
     columns_: Any
     bounds_: np.ndarray
     letters_: Any
+    _digests: np.ndarray | None = None  # Of each template, if scores may be reused.
 
     def __init__(
         self,
@@ -213,6 +182,7 @@ class AlignmentKernel(Storable, BaseSimilarity):
             The fitted kernel.
         """
         super().restore(**state)
+        self._digests = None  # A saved model meets each query once.
         self._check_params(self.scorer_)
         # The compiled kernels check no index, so all that they will read is checked here.
         check_shape("bounds_", self.bounds_, None)
@@ -242,10 +212,13 @@ class AlignmentKernel(Storable, BaseSimilarity):
         self.scorer_ = scorer.fit(X, y)
         self.letters_, self.bounds_ = _pack_letters(X)
         self.template_lengths_ = np.diff(self.bounds_)
-        self.columns_ = None
+        self.columns_ = self._digests = None
         if self.method_ != "mem":
             stored = (self.scorer_.pack(self._columns(protein)) for protein in X)
             self.columns_ = Packed.of(stored, self.template_lengths_).values
+        if reuse_limit() and not self._is_packed():
+            digests = self._side(self.columns_, self.letters_, self.bounds_).digests()
+            self._digests = np.frombuffer(b"".join(digests), "<u8")[::2].copy()
 
     def _make_scorer(self) -> Any:
         if hasattr(self.scoring, "columns"):
@@ -288,6 +261,8 @@ class AlignmentKernel(Storable, BaseSimilarity):
         return _for_kernel(self.scorer_.unpack(stored))
 
     def _is_packed(self) -> bool:
+        if self.method_ == "mem":
+            return False
         stored = self.columns_[: self.bounds_[1]]
         return self.scorer_.unpack(stored) is not stored
 
@@ -306,17 +281,25 @@ class AlignmentKernel(Storable, BaseSimilarity):
         return np.vstack([self._scan([query], members) for query, members in pairs])
 
     def _scan(self, X: list[Protein], members: np.ndarray) -> np.ndarray:
-        letters = _pack_letters(X)
-        scores = np.zeros((len(X), len(members)))
+        letters, columns = _pack_letters(X), None
         if self.method_ != "mem":
-            columns = (self._dual(self._columns(protein)) for protein in X)
-            queries = Packed.of(columns, letters.lengths)
-            scores += np.hstack([self._align_all(queries, *b) for b in self._blocks(members)])
-        if self.method_ != "sw":
-            costs, local = MatchScores(*self.mem_scores), self.mem_mode == "local"
-            templates = Packed(self.letters_, self.bounds_)
-            chains = mem_scores(letters, templates, members, self.min_match, costs, local)
-            scores += chains * (1 if self.method_ == "mem" else self.mem_weight)
+            duals = (self._dual(self._columns(protein)) for protein in X)
+            columns = Packed.of(duals, letters.lengths).values
+        queries = self._side(columns, *letters)
+        aligner = Aligner(
+            self.scorer_.table_ if columns is not None and columns.ndim == 1 else None,
+            float(getattr(self.scorer_, "shift", 0)),
+            self.gaps_,
+            int(self.min_match),
+            MatchScores(*map(float, self.mem_scores)),
+            self.mem_mode == "local",
+            1.0 if self.method_ == "mem" else float(self.mem_weight),
+        )
+        if self._digests is not None and reuse_limit():
+            templates = self._side(self.columns_, self.letters_, self.bounds_)
+            scores = aligner.reused_scores(queries, templates, members, self._digests[members])
+        else:
+            scores = np.hstack([aligner.scores(queries, *b) for b in self._blocks(members)])
         lengths = letters.lengths[:, None], self.template_lengths_[members]
         if self.normalize == "longer":
             scores /= np.maximum(*lengths)
@@ -324,21 +307,20 @@ class AlignmentKernel(Storable, BaseSimilarity):
             scores /= np.sqrt(np.multiply(*lengths))
         return scores
 
-    def _blocks(self, members: np.ndarray) -> Iterator[tuple[Packed, np.ndarray]]:
+    def _side(self, columns: Any, letters: Any, bounds: np.ndarray) -> Side:
+        return Side(columns, None if self.method_ == "sw" else letters, bounds)
+
+    def _blocks(self, members: np.ndarray) -> Iterator[tuple[Side, np.ndarray]]:
         """Yield unpacked templates with the numbers in them of the next members."""
         if not self._is_packed():
-            yield Packed(self.columns_, self.bounds_), members
+            yield self._side(self.columns_, self.letters_, self.bounds_), members
             return
         blocks = np.cumsum(self.template_lengths_[members]) // _BLOCK_RESIDUES
         for block in np.split(members, np.flatnonzero(np.diff(blocks)) + 1):
-            templates = Packed.of(map(self._unpack, block), self.template_lengths_[block])
-            yield templates, np.arange(len(block))
-
-    def _align_all(self, queries: Packed, templates: Packed, members: np.ndarray) -> np.ndarray:
-        check_shape("A template's column", templates.values[0], *queries.values.shape[1:])
-        if queries.values.ndim == 1:
-            return table_scores(queries, templates, members, self.scorer_.table_, *self.gaps_)
-        return dot_scores(queries, templates, members, self.scorer_.shift, *self.gaps_)
+            columns, bounds = Packed.of(map(self._unpack, block), self.template_lengths_[block])
+            pieces = (self.letters_[self.bounds_[t] : self.bounds_[t + 1]] for t in block)
+            letters = None if self.method_ == "sw" else np.concatenate(list(pieces))
+            yield Side(columns, letters, bounds), np.arange(len(block))
 
 
 def _for_kernel(columns: ArrayLike) -> np.ndarray:

@@ -15,6 +15,7 @@ from sklearn.utils import check_array
 from skfold.base import BaseSimilarity
 from skfold.crossfit import check_input
 from skfold.feature_extraction import TopNGramVectorizer
+from skfold.similarity._features import reused_vectors
 from skfold.similarity._metrics import METRICS, moments, pairwise
 from skfold.utils import Storable, check_choice, check_number
 
@@ -45,7 +46,7 @@ class BaseVectorSimilarity(BaseSimilarity):
 
     def _vectorize(self, X: Any) -> Any:
         with config_context(transform_output="default"):  # Sparse vectors fit no DataFrame.
-            vectors = self.vectorizer_.transform(X)
+            vectors = reused_vectors(self.vectorizer_, X)
         vectors = check_array(vectors, "csr", dtype=float, input_name="vectors")
         return vectors.sorted_indices() if sparse.issparse(vectors) else vectors
 
