@@ -7,9 +7,21 @@ from typing import Any
 
 from sklearn.utils import Bunch
 
-from skfold.datasets import fetch_lindahl, fetch_scope, load_labelled
+from skfold.datasets import fetch_cath, fetch_deepsf, fetch_lindahl, fetch_scope, load_labelled
 
-_BENCHMARKS = {"lindahl": fetch_lindahl, "scope": fetch_scope}
+
+def _fetch_deepsf(level: str) -> Bunch:
+    if level != "fold":
+        raise ValueError(f"deepsf names only folds, so --level {level} does not apply.")
+    return fetch_deepsf()
+
+
+_BENCHMARKS = {
+    "lindahl": fetch_lindahl,
+    "scope": fetch_scope,
+    "cath": fetch_cath,
+    "deepsf": _fetch_deepsf,
+}
 
 
 def model_params(args: Namespace) -> dict[str, Any]:

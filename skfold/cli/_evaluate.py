@@ -22,6 +22,9 @@ from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import MIN_QUERIES, TemplateRanker
 from skfold.similarity import VectorSimilarity
 
+# By the number of published splits.
+_PROTOCOLS = ["2 splits by group", "published hold-out", "published halves"]
+
 
 def _make_recipe(args: Namespace) -> Any:
     name = args.recipe.removesuffix("-profile")
@@ -53,11 +56,12 @@ def run(args: Namespace) -> None:
     check_outputs({"-o": "-"}, [args.data, args.labels])
     estimator = _make_recipe(args)
     data = load_data(args, args.profiles)
-    if data.groups is None:
+    is_grouped = data.groups is not None
+    if not is_grouped and "cv" not in data:
         raise ValueError(
             f"{args.labels} needs a group column (--group-column), or relatives leak into the test."
         )
-    if args.recipe == "sequence-dfg" and not _can_train_trees(data):
+    if args.recipe == "sequence-dfg" and is_grouped and not _can_train_trees(data):
         warnings.warn(
             "The 'ltr' list is left out: it needs labels with three or more groups.", stacklevel=1
         )
@@ -73,10 +77,10 @@ def run(args: Namespace) -> None:
         "data": args.data,
         "level": args.level,
         "recipe": args.recipe,
-        "protocol": "published halves" if "cv" in data else "2 splits by group",
+        "protocol": _PROTOCOLS[len(data.get("cv", ()))],
         "outside_training_data": "none",
         "n_queries": len(queries),
-        "n_groups": len(np.unique(data.groups[queries])),
+        "n_groups": len(np.unique(data.groups[queries])) if is_grouped else None,
         "n_labels": len(np.unique(data.target)),
         "rankers": {
             name: {f"top{k}": value for k, value in result.accuracy.items()}
@@ -88,10 +92,13 @@ def run(args: Namespace) -> None:
 
 
 def _as_table(report: dict[str, Any]) -> str:
+    groups, unit = f"{report['n_groups'] or 0:,} unseen groups", "groups"
+    if report["n_groups"] is None:
+        groups, unit = "unseen, unnamed groups", "labels"
     lines = [
         "{recipe} on {data}, {level} level: {protocol}, no outside training data\n"
-        "{n_queries:,} queries of {n_groups:,} unseen groups, {n_labels:,} labels; "
-        "95% intervals resample groups\n".format(**report),
+        "{n_queries:,} queries of {groups}, {n_labels:,} labels; "
+        "95% intervals resample {unit}\n".format(**report, groups=groups, unit=unit),
         f"{'ranker':<20}{'top-1 %':<22}top-5 %",
     ]
     for name, row in report["rankers"].items():

@@ -12,7 +12,7 @@ from skfold import FoldRecognizer
 from skfold.cli._data import load_data, model_params
 from skfold.cli._messages import cache_note, if_interrupted
 from skfold.cli._outputs import check_outputs, is_file, writing
-from skfold.datasets import fetch_scope_names
+from skfold.datasets import fetch_cath_names, fetch_scope_names
 from skfold.utils import remove_partials, some
 
 
@@ -35,9 +35,10 @@ def run(args: Namespace) -> None:
 
 
 def _names(data: str) -> dict[str, str] | None:
-    """Return SCOPe's names for its own labels. Their absence never stops a run."""
+    """Return SCOPe's or CATH's names for its own labels. Their absence never stops a run."""
+    fetch = {"scope": fetch_scope_names, "cath": fetch_cath_names}.get(data.lower())
     try:
-        return fetch_scope_names() if data.lower() == "scope" else None
+        return fetch() if fetch else None
     except (OSError, ValueError) as error:
         warnings.warn(f"The library will have no names. {error}", stacklevel=1)
         return None

@@ -88,11 +88,11 @@ def _make_parser() -> argparse.ArgumentParser:
     add("--report", metavar="FILE", help="write a web page here that draws the domains")
 
     add = add_command("fit", "Build a library from labelled proteins.")
-    add_labelled_data(add, "scope")
+    add_labelled_data(add, "scope or cath")
     add("-o", "--output", metavar="FILE", required=True, help="where to save the library")
 
     add = add_command("evaluate", "Cross-validate a recipe on unseen superfamilies.")
-    add_labelled_data(add, "lindahl or scope")
+    add_labelled_data(add, "lindahl, scope, cath or deepsf")
     add("--profiles", metavar="FOLDER", help="MSAs or profiles, named after the ids")
     add("--recipe", choices=RECIPES, default=RECIPES[0], metavar="NAME", help=", ".join(RECIPES))
     add("--json", action="store_true", help="write JSON, not a table")

@@ -11,6 +11,10 @@ from skfold.io import cut_family
 from skfold.protein import Protein
 
 
+class PublishedSplits(list[tuple[np.ndarray, ...]]):
+    """Splits whose authors kept the superfamilies apart, but did not name them."""
+
+
 def make_bunch(
     proteins: Sequence[Protein], target: Sequence[str], groups: Sequence[str] | None
 ) -> Bunch:

@@ -19,6 +19,10 @@ _SCOP40 = f"{_HOST}/rcedgar/scop40c/2e1f5e4cb91c3b24031f7cb5b32a1c6ad59730fd"
 _REMOTE = f"{_HOST}/jcilwz/RemoteHomology/dd8dfce86f777f05dba380932f1b1846892235d7"
 _PROGRES = f"{_HOST}/greener-group/progres/94b2df3fcb1684acfdf69486d6ee0d95fcac5043"
 _TEA = f"{_HOST}/PickyBinders/tea/4a818b3d6ec4dc9222077e9f4dc950bd544d5c7b"
+_BLOSUM = f"{_HOST}/shouldsee/blosum/a226226db0803419807ab1ecd65a156da2edf2d4"
+_EAT = f"{_HOST}/Rostlab/EAT/b82ea03688a894d3717019972a455b55b785cd53"
+_TMVEC = f"{_HOST}/paarth-b/tmvec-bench/a9525db95f193033460b7e2b7cd8c8a7cab3c011"
+_PROTEINBERT = f"{_HOST}/nadavbra/protein_bert/83198c99f18147c126f16f504e53e2201a6256e4"
 
 SOURCES: dict[str, tuple[str, str | None]] = {
     "lindahl/test.fasta": (
@@ -76,5 +80,29 @@ SOURCES: dict[str, tuple[str, str | None]] = {
     "scop_7329/7329seqs.fasta": (
         f"{_REMOTE}/program/7329seqs.fasta",
         "50774efcfee539b9e46fd3d10ac709c45eae8fab948519ff5e6efb4125af9a4a",
+    ),
+    "cath/s35.fa": (
+        f"{_BLOSUM}/cath-domain-seqs-S35.fa",
+        "fc222f1b291a52f97538fa16dda23e4e73e3b145b6783ee3c19ac7c0a06c2647",
+    ),
+    "cath/labels.csv": (
+        f"{_EAT}/data/cath_v430_dom_seqs_S100_161121_labels.txt",
+        "b83e792cbc01b03824e0df88bdf631f5e066dbac4db6080628444ebdc91c017d",
+    ),
+    "cath/names.txt": (
+        f"{_TMVEC}/src/plotting/cath/cath-names.txt",
+        "9a7b68548a4b755ceda673cfcaba3f19733e1d571f6fafca34e54f62675cdd3a",
+    ),
+    "deepsf/train.csv": (
+        f"{_PROTEINBERT}/protein_benchmarks/remote_homology.train.csv",
+        "f39e9a7a2848c4b4efca891a1c8b6904fcae68a7d31b84648ef9e3c351380b0d",
+    ),
+    "deepsf/valid.csv": (
+        f"{_PROTEINBERT}/protein_benchmarks/remote_homology.valid.csv",
+        "11d088bdb6fd4a5ee9b5e3d1f41d958b47e478b6c3daa62d928811c413ed2935",
+    ),
+    "deepsf/test.csv": (
+        f"{_PROTEINBERT}/protein_benchmarks/remote_homology.test.csv",
+        "ecf3e618355a87ddd76c54f502059d228b0d58bdd3a3b24f8abc80f1fe4145ce",
     ),
 }

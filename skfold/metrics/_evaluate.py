@@ -8,16 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from sklearn.model_selection import check_cv
-from sklearn.utils import Bunch, gen_batches
+from sklearn.utils import Bunch
 
-from skfold.crossfit import Training, check_score_columns
 from skfold.metrics._ranking import top_k_hits
-from skfold.metrics._scorers import class_scores
-from skfold.metrics._splits import Split
-from skfold.model_selection import SuperfamilyKFold
-from skfold.protein import check_labels, require_groups
-from skfold.ranking import list_scores, unwrap
+from skfold.metrics._splits import Experiment
+from skfold.protein import check_labels
 from skfold.utils import check_number
 
 Seed = int | np.random.Generator | None
@@ -90,7 +85,8 @@ def evaluate(
     groups : array-like of shape (n_proteins,), default=None
         Their superfamilies; by default ``Protein.superfamily``.
     cv : splitter or list of (train, test), default=None
-        By default ``SuperfamilyKFold()``. A split that parts a group is an error.
+        By default ``SuperfamilyKFold()``. A split that parts a group is an error. Only
+        ``fetch_deepsf().cv`` needs no groups, and its intervals resample labels.
     k : sequence of int, default=(1, 5)
         How many labels may be guessed.
 
@@ -111,52 +107,22 @@ def evaluate(
     >>> round(result.accuracy[1], 2), result.accuracy[5]
     (0.98, 1.0)
     """
-    check_score_columns(X)
-    data = Training(X, y, groups)
-    groups = require_groups(data.X, groups)
-    splits = _make_splits(cv, data, groups)
+    experiment = Experiment(X, y, groups, cv)
     hits: dict[str, list[np.ndarray]] = {}
-    for train, test in splits:
-        split = Split(estimator, data, data.y, (train, test))
-        fitted, last = split.fitted, unwrap(split.fitted, None)[0]
-        is_ranker = hasattr(last, "template_scores")
-        # A frozen ranker has templates of its own.
-        labels = getattr(last, "template_labels_", data.y[train]) if is_ranker else fitted.classes_
-        for batch in gen_batches(len(test), 1024):
-            queries, truth = split.select(test[batch]), data.y[test[batch]]
-            if is_ranker:
-                stages = list_scores(fitted, queries)
-            else:
-                stages = {"fused": class_scores(fitted, queries)}
-            for name, scores in stages.items():
-                rows = [top_k_hits(truth, scores, size, labels=labels) for size in k]
-                hits.setdefault(name, []).append(np.array(rows))
-    tested = np.concatenate([test for _, test in splits])
+    for truth, labels, stages, _ in experiment.batches(estimator):
+        for name, scores in stages.items():
+            rows = [top_k_hits(truth, scores, size, labels=labels) for size in k]
+            hits.setdefault(name, []).append(np.array(rows))
     results = {}
     for name, batches in hits.items():
         by_k = dict(zip(k, np.hstack(batches), strict=True))
         results[name] = Bunch(
             accuracy={size: float(row.mean()) for size, row in by_k.items()},
-            interval={s: confidence_interval(row, groups[tested]) for s, row in by_k.items()},
+            interval={s: confidence_interval(row, experiment.units) for s, row in by_k.items()},
             hits=by_k,
-            queries=tested,
+            queries=experiment.queries,
         )
     return results
-
-
-def _make_splits(
-    cv: Any, data: Training, groups: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    if cv is None or isinstance(cv, int):
-        cv = SuperfamilyKFold(2 if cv is None else cv)
-    splits = [
-        (np.asarray(train), np.asarray(test))
-        for train, test in check_cv(cv).split(data.X, data.y, groups)
-    ]
-    for train, test in splits:
-        if shared := set(groups[train].tolist()) & set(groups[test].tolist()):
-            raise ValueError(f"cv leaks: group {min(shared)!r} is on both sides of a split.")
-    return splits
 
 
 def compare(
@@ -209,15 +175,14 @@ def compare(
     >>> result.difference > 0.5, result.pvalue < 0.01
     (True, True)
     """
-    check_score_columns(X)
-    data = Training(X, y, groups)
-    groups = require_groups(data.X, groups)
-    splits = _make_splits(cv, data, groups)
+    experiment = Experiment(X, y, groups, cv)
+    splits = type(cv)(experiment.splits) if isinstance(cv, list) else experiment.splits
+    data = experiment.data
     a, b = (
         evaluate(estimator, data.X, data.y, groups=groups, cv=splits, k=[k])["fused"]
         for estimator in (first, second)
     )
-    differences, tested = a.hits[k] - b.hits[k], groups[a.queries]
+    differences, tested = a.hits[k] - b.hits[k], experiment.units
     test = stats.permutation_test(
         [_by_group(differences, tested)[0]],
         np.sum,
