@@ -28,7 +28,9 @@ class HitTableSimilarity(BaseSimilarity):
     Parameters
     ----------
     hits : path-like, or table
-        What ``read_hits`` takes or returns, or a DataFrame with the same columns.
+        What ``read_hits`` takes or returns, or a DataFrame with the same columns. Or a
+        DataFrame of scores, with the queries' ids as its index, the targets' as its
+        columns, and NaN for no hit.
     by : {"score", "evalue"}, default="score"
         Use the score, or minus the log10 of the E-value.
     missing : {"error", "last"}, default="error"
@@ -70,8 +72,14 @@ class HitTableSimilarity(BaseSimilarity):
             refuse_repeats(ids)
         if isinstance(hits, str | os.PathLike | list | tuple):
             hits = read_hits(hits)
-        self._queries, rows = _number(hits["query"])
-        self._targets, targets = _number(hits["target"])
+        if hasattr(hits, "columns") and not {"query", "target"} <= set(hits.columns):
+            self._queries, self._targets = _name_axis(hits.index), _name_axis(hits.columns)
+            matrix = np.asarray(hits, dtype=float)
+            rows, targets = np.nonzero(~np.isnan(matrix))
+            hits = {self.by: matrix[rows, targets]}
+        else:
+            self._queries, rows = _number(hits["query"])
+            self._targets, targets = _number(hits["target"])
         self._templates = set(ids)
         with within(self._source):
             scores = _read_scores(hits, self.by, rows)
@@ -136,6 +144,12 @@ def _number(column: Any) -> tuple[IdIndex, np.ndarray]:
     places: dict[str, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(places.__getitem__, map(str, column)), np.int32, len(column))
     return IdIndex(places), numbers
+
+
+def _name_axis(ids: Any) -> IdIndex:
+    with within("The DataFrame of scores"):
+        refuse_repeats(map(str, ids))
+    return IdIndex(map(str, ids))
 
 
 def _read_scores(hits: Any, by: str, queries: np.ndarray) -> np.ndarray:
