@@ -31,6 +31,7 @@ DATA = make_folds(4, 4, 2, length=40, random_state=0)
 IDS = [protein.id for protein in DATA.data]
 LISTS = [("top", VectorSimilarity()), ("sw", AlignmentKernel())]
 REQUIRED = {
+    "model": MODEL,
     "rankers": LISTS,
     "similarities": LISTS,
     "database": list(DATA.data[::4]),

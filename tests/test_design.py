@@ -43,6 +43,7 @@ LAYERS = [
 EXTRAS = [
     "torch",
     "transformers",
+    "h5py",
     "pyhmmer",
     "matplotlib",
     "distributed",

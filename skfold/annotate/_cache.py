@@ -10,23 +10,33 @@ import hashlib
 import io
 import os
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from skfold.annotate._model import Model
 from skfold.utils import StoredArray, replace_when_complete
 
 _HEADER_BYTES = 128
 
 
+class Computable(Protocol):
+    """What the cache needs of a model."""
+
+    def describe(self, field: str) -> tuple[str, str]: ...
+
+    def shape(self, field: str, length: int) -> tuple[int, ...]: ...
+
+    def compute(self, sequence: str, fields: Collection[str]) -> dict[str, np.ndarray]: ...
+
+
 class Source(NamedTuple):
     """A model, and the cache of its results or None."""
 
-    model: Model
+    model: Computable
     home: Path | None
 
     def find(self, sequence: str, field: str) -> StoredArray | None:

@@ -83,11 +83,16 @@ def find_checkpoint(model: str, revision: str | None) -> Checkpoint:
         raise ValueError(f"model {model!r} is not an ESM-2 model.")
     found = folder.name
     if Path(model).is_dir():
-        files = sorted(file for pattern in _FILES for file in _list(folder, pattern))
-        found = _digest_files(tuple((file, file.stat().st_mtime_ns) for file in files))
+        found = digest_folder(folder, _FILES)
         if revision not in (None, found):
             raise ValueError(f"The model in {model!r} is not at revision {revision}.")
     return Checkpoint(model, found, config["num_hidden_layers"], config["hidden_size"])
+
+
+def digest_folder(folder: Path, patterns: list[str]) -> str:
+    """Return what stands for the revision of a model in a folder."""
+    files = sorted(file for pattern in patterns for file in _list(folder, pattern))
+    return _digest_files(tuple((file, file.stat().st_mtime_ns) for file in files))
 
 
 def _list(folder: Path, pattern: str) -> list[Path]:

@@ -5,23 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from numbers import Integral
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
+from skfold.annotate._base import CachedAnnotator, find_home
 from skfold.annotate._cache import Source
 from skfold.annotate._checkpoint import find_checkpoint
 from skfold.annotate._model import Model, choose_dtype
-from skfold.base import ProteinEstimator, ProteinTransformerMixin
 from skfold.protein import Protein, Proteins, check_proteins, name_of
 from skfold.utils import (
     PathLike,
-    StoredArray,
-    cache_home,
     check_choice,
     check_device,
     check_n_jobs,
@@ -31,12 +25,13 @@ from skfold.utils import (
 DEFAULT_MODEL = "facebook/esm2_t30_150M_UR50D"
 FAST_MODEL = "facebook/esm2_t12_35M_UR50D"
 
-_AUTO_LAYERS = (0.6, 0.83), (0.43, 0.6, 0.73, 0.83)
+_AUTO_LAYERS = (0.6, 0.83)
+_AUTO_POOLED_LAYERS = (0.43, 0.6, 0.73, 0.83)
 # A contact map grows with the square of the length.
 _MAX_CONTACT_LENGTH = 5_000
 
 
-class ESMAnnotator(ProteinTransformerMixin, ProteinEstimator):
+class ESMAnnotator(CachedAnnotator):
     """Add ESM-2's residue embeddings to proteins, and on request a profile and contacts.
 
     Results are cached on disk by sequence, model revision and settings, so a search
@@ -97,6 +92,8 @@ class ESMAnnotator(ProteinTransformerMixin, ProteinEstimator):
     ((10, 320), (10, 10))
     """
 
+    _title = "ESM-2"
+
     def __init__(
         self,
         model: PathLike = DEFAULT_MODEL,
@@ -152,45 +149,11 @@ class ESMAnnotator(ProteinTransformerMixin, ProteinEstimator):
         check_n_jobs(self.n_jobs)
         check_device(self.device, "ESMAnnotator")
         checkpoint = find_checkpoint(os.fspath(self.model), self.revision)
-        is_auto = isinstance(self.layers, str) and self.layers == "auto"
-        layers, pooled = _AUTO_LAYERS if is_auto else (self.layers, self.layers)
-        pooled = pooled if self.pooled_layers is None else self.pooled_layers
-        self.layers_ = _layer_numbers(layers, checkpoint.n_layers)
-        self.pooled_layers_ = _layer_numbers(pooled, checkpoint.n_layers)
+        self.layers_ = choose_layers(self.layers, checkpoint.n_layers)
+        pooled = self.layers if self.pooled_layers is None else self.pooled_layers
+        self.pooled_layers_ = choose_layers(pooled, checkpoint.n_layers, _AUTO_POOLED_LAYERS)
         self.checkpoint_ = checkpoint
         return self
-
-    def transform(self, X: Proteins) -> list[Protein]:
-        """Return annotated copies of the proteins.
-
-        Parameters
-        ----------
-        X : list of str or Protein
-            The proteins. Another annotator's embeddings are replaced; a profile or
-            contacts are kept.
-
-        Returns
-        -------
-        list of Protein
-            The copies.
-        """
-        check_is_fitted(self)
-        proteins = check_proteins(X)
-        wanted = [self._wanted_fields(protein) for protein in proteins]
-        source, found = self._source(), dict[tuple[str, str], Any]()
-        missing: dict[str, list[str]] = {}
-        for sequence, fields in zip(map(str, proteins), wanted, strict=True):
-            for field in (field for field in fields if (sequence, field) not in found):
-                found[sequence, field] = source.find(sequence, field)
-                if found[sequence, field] is None:
-                    missing.setdefault(sequence, []).append(field)
-        if missing:
-            found |= self._compute(source, missing)
-        blank = {"embedding": None} if self.layers_ else {}
-        return [
-            protein.replace(**blank | {f: found[protein.sequence, f] for f in fields})
-            for protein, fields in zip(proteins, wanted, strict=True)
-        ]
 
     def _wanted_fields(self, protein: Protein) -> list[str]:
         wanted = {
@@ -199,12 +162,8 @@ class ESMAnnotator(ProteinTransformerMixin, ProteinEstimator):
             "profile": self.profile and protein.profile is None and protein.msa is None,
             "contacts": self.contacts and protein.contacts is None,
         }
-        if self.layers_ and not self.replace and protein.has_own_embedding():
-            raise ValueError(
-                f"{name_of(protein)} has embeddings of its own. To use them, skip the language "
-                "model, in a recipe by set_params(esm='passthrough'). To have them replaced, "
-                "give ESMAnnotator replace=True."
-            )
+        if self.layers_:
+            self._check_replaceable(protein)
         if wanted["contacts"] and len(protein) > _MAX_CONTACT_LENGTH:
             raise ValueError(
                 f"{name_of(protein)} has {len(protein):,} residues, over the limit of "
@@ -216,29 +175,18 @@ class ESMAnnotator(ProteinTransformerMixin, ProteinEstimator):
         device = str(self.device)
         dtype = choose_dtype(self.dtype, device)
         model = Model(self.checkpoint_, device, dtype, self.layers_, self.pooled_layers_)
-        if not self.cache:
-            return Source(model, None)
-        home = Path(self.cache) if isinstance(self.cache, str | os.PathLike) else cache_home()
-        return Source(model, home.expanduser().absolute())
+        return Source(model, find_home(self.cache))
 
-    def _compute(
-        self, source: Source, jobs: dict[str, list[str]]
-    ) -> dict[tuple[str, str], StoredArray]:
-        n_jobs = self.n_jobs or (-1 if source.model.is_onnx else 1)
-        outputs = Parallel(n_jobs, prefer="threads", return_as="generator")(
-            delayed(source.model.compute)(*job) for job in jobs.items()
+    def _n_threads(self, source: Source) -> int:
+        return self.n_jobs or (
+            -1 if isinstance(source.model, Model) and source.model.is_onnx else 1
         )
-        found = {}
-        style = {"desc": "ESM-2", "unit": " residues", "unit_scale": True, "delay": 2}
-        with tqdm(total=sum(map(len, jobs)), disable=not self.verbose, **style) as progress:
-            for sequence, arrays in zip(jobs, outputs, strict=True):
-                for field, array in arrays.items():
-                    found[sequence, field] = source.keep(sequence, field, array)
-                progress.update(len(sequence))
-        return found
 
 
-def _layer_numbers(layers: Any, depth: int) -> tuple[int, ...]:
+def choose_layers(layers: Any, depth: int, auto: Sequence[float] = _AUTO_LAYERS) -> tuple[int, ...]:
+    """Return the numbers of the layers that a parameter means."""
+    if isinstance(layers, str) and layers == "auto":
+        layers = auto
     numbers = []
     for layer in layers if np.ndim(layers) else [] if layers is None else [layers]:
         if not isinstance(layer, Integral):

@@ -1,4 +1,4 @@
-"""Running ESM-2 on sequences of any length, in overlapping windows."""
+"""Running a model on sequences of any length, in overlapping windows."""
 
 from __future__ import annotations
 
@@ -6,23 +6,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-_WINDOW = 1022  # residues in the crops that ESM-2 was trained on
-_MIN_OVERLAP = 256
+WINDOW = 1022  # residues in the crops that ESM-2 was trained on
 
 
-def _windows(length: int) -> list[slice]:
-    count = 1 + max(0, -(-(length - _WINDOW) // (_WINDOW - _MIN_OVERLAP)))
-    starts = np.linspace(0, max(length - _WINDOW, 0), count).astype(int)
-    return [slice(start, start + _WINDOW) for start in starts]
+def _windows(length: int, size: int = WINDOW) -> list[slice]:
+    overlap = -(-size // 4)
+    count = 1 + max(0, -(-(length - size) // (size - overlap)))
+    starts = np.linspace(0, max(length - size, 0), count).astype(int)
+    return [slice(start, start + size) for start in starts]
 
 
-def blend(sequence: str, compute: Callable[[str], np.ndarray]) -> np.ndarray:
+def blend(sequence: str, compute: Callable[[str], np.ndarray], size: int = WINDOW) -> np.ndarray:
     """Average the windows' rows, trusting each window most far from its ends."""
-    if len(sequence) <= _WINDOW:
+    if len(sequence) <= size:
         return compute(sequence)
-    taper = np.minimum(np.arange(_WINDOW), np.arange(_WINDOW)[::-1])[:, None] + 1
+    taper = np.minimum(np.arange(size), np.arange(size)[::-1])[:, None] + 1
     weights = np.zeros((len(sequence), 1), np.float32)
-    for window in _windows(len(sequence)):
+    for window in _windows(len(sequence), size):
         rows = compute(sequence[window])
         if window.start == 0:
             total = np.zeros((len(sequence), rows.shape[1]), np.float32)

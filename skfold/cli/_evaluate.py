@@ -17,6 +17,7 @@ from skfold.cli._data import load_data
 from skfold.cli._messages import cache_note, if_interrupted
 from skfold.cli._outputs import check_outputs
 from skfold.feature_extraction import LengthVectorizer
+from skfold.io import read_embeddings
 from skfold.metrics import evaluate
 from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import MIN_QUERIES, TemplateRanker
@@ -26,13 +27,18 @@ from skfold.similarity import VectorSimilarity
 _PROTOCOLS = ["2 splits by group", "published hold-out", "published halves"]
 
 
-def _make_recipe(args: Namespace) -> Any:
+def _make_recipe(args: Namespace, embeddings: str = "model") -> Any:
     name = args.recipe.removesuffix("-profile")
     make = getattr(recipes, "make_" + name.replace("-", "_"))
     accepted = inspect.signature(make).parameters
     if args.esm and "model" not in accepted:
         raise ValueError(f"--esm does not apply: {args.recipe} uses no language model.")
+    if args.embeddings and "embeddings" not in accepted:
+        raise ValueError(f"--embeddings does not apply: {args.recipe} reads no embeddings.")
+    if args.embeddings and args.esm and "profile_model" not in accepted:
+        raise ValueError("--esm does not apply: --embeddings takes the language model's place.")
     options = {
+        "embeddings": embeddings,
         "source": "contacts" if name == args.recipe else "profile",
         "model": args.esm,
         "profile_model": args.esm,
@@ -53,9 +59,13 @@ def _can_train_trees(data: Bunch) -> bool:
 
 def run(args: Namespace) -> None:
     """Print the accuracy of a recipe, of its lists, and of length alone."""
-    check_outputs({"-o": "-"}, [args.data, args.labels])
+    check_outputs({"-o": "-"}, [args.data, args.labels, args.embeddings])
+    args.recipe = args.recipe or ("protfold-dfg" if args.embeddings else "sequence-dfg")
     estimator = _make_recipe(args)
     data = load_data(args, args.profiles)
+    if args.embeddings:
+        data.data[:] = read_embeddings(args.embeddings, data.data)
+        estimator = _make_recipe(args, "pooled" if data.data[0].embedding is None else "residues")
     is_grouped = data.groups is not None
     if not is_grouped and "cv" not in data:
         raise ValueError(

@@ -94,7 +94,8 @@ def _make_parser() -> argparse.ArgumentParser:
     add = add_command("evaluate", "Cross-validate a recipe on unseen superfamilies.")
     add_labelled_data(add, "lindahl, scope, cath or deepsf")
     add("--profiles", metavar="FOLDER", help="MSAs or profiles, named after the ids")
-    add("--recipe", choices=RECIPES, default=RECIPES[0], metavar="NAME", help=", ".join(RECIPES))
+    add("--embeddings", metavar="PATH", help="your own: HDF5, .npz, .npy or a folder of .pt")
+    add("--recipe", choices=RECIPES, metavar="NAME", help=", ".join(RECIPES))
     add("--json", action="store_true", help="write JSON, not a table")
     return parser
 

@@ -20,7 +20,7 @@ from skfold.protein._embeddings import (
     sample_proteins,
 )
 from skfold.protein._profiles import frequencies, log_odds, sofm_marginals, top_kmers
-from skfold.protein._record import Protein
+from skfold.protein._record import OwnArray, Protein
 from skfold.protein._residues import (
     AMINO_ACIDS,
     BACKGROUND,

@@ -75,6 +75,11 @@ def name_of(protein: Protein) -> str:
 def require(protein: Protein, field: str) -> np.ndarray:
     """Return a protein's embedding or contacts, or say how to get them."""
     value = getattr(protein, field)
+    if value is None and field == "embedding" and protein.has_own_embedding():
+        raise ValueError(
+            f"{name_of(protein)} has no embedding for each residue, only a pooled one. "
+            "Give a recipe embeddings='pooled', or rank by VectorSimilarity(EmbeddingPooler())."
+        )
     if value is None:
         call = "ESMAnnotator(contacts=True)" if field == "contacts" else "ESMAnnotator()"
         raise ValueError(

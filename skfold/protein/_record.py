@@ -15,6 +15,12 @@ _ARRAYS = ("profile", "embedding", "pooled", "contacts")
 _FIELDS = ("sequence", "id", "superfamily", "description", "msa", *_ARRAYS)
 
 
+class OwnArray(StoredArray):
+    """A stored array that the user gave, and that no annotator made."""
+
+    __slots__ = ()
+
+
 def _field(name: str, doc: str) -> Any:
     def read(protein: Protein) -> Any:
         value = protein._fields[name]
@@ -119,9 +125,10 @@ class Protein:
         Returns
         -------
         bool
-            True if ``embedding`` or ``pooled`` was passed as an array.
+            True if ``embedding`` or ``pooled`` was passed as an array, or read from a file.
         """
-        return any(isinstance(self._fields[name], np.ndarray) for name in ("embedding", "pooled"))
+        given = self._fields["embedding"], self._fields["pooled"]
+        return any(isinstance(value, np.ndarray | OwnArray) for value in given)
 
     def _update(self, changes: dict[str, Any]) -> None:
         fields = self._fields

@@ -8,8 +8,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import LinearSVC
 
+from skfold.annotate import ESMAnnotator
 from skfold.crossfit import grouped_proteins, warn_of_seen_groups
 from skfold.protein import training_digests
+from skfold.utils import PathLike, check_choice
 
 
 class SVMPipeline(Pipeline):
@@ -34,3 +36,9 @@ def make_svm() -> Pipeline:
     """Return the SVM that takes a vector of scores against the templates."""
     svm = LinearSVC(class_weight="balanced", dual=False)
     return make_pipeline(StandardScaler(), Normalizer(), svm)
+
+
+def embedding_step(embeddings: str, model: PathLike, device: str) -> tuple[str, Any]:
+    """Return a recipe's first step, which does nothing for the proteins' own embeddings."""
+    check_choice("embeddings", embeddings, ("model", "residues", "pooled"))
+    return "esm", ESMAnnotator(model, device=device) if embeddings == "model" else "passthrough"

@@ -16,6 +16,7 @@ from skfold.feature_extraction import (
     TopNGramVectorizer,
 )
 from skfold.ranking import LambdaMARTRanker, TriadicClosureReranker
+from skfold.recipes._common import embedding_step
 from skfold.similarity import (
     AlignmentKernel,
     ContactScorer,
@@ -32,6 +33,7 @@ def make_fold_ltr_tcp(
     first: Any = None,
     model: PathLike = DEFAULT_MODEL,
     profile_model: PathLike = FAST_MODEL,
+    embeddings: str = "model",
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Pipeline:
@@ -51,6 +53,9 @@ def make_fold_ltr_tcp(
         The language model for embeddings.
     profile_model : str or path-like, default="facebook/esm2_t12_35M_UR50D"
         The one for profiles and contacts that the proteins lack.
+    embeddings : {"model", "residues", "pooled"}, default="model"
+        Run ``model``, or use the proteins' own embeddings: a vector for each residue, or
+        only one for each protein, which leaves their alignment out.
     device : str, default="cpu"
         The torch device.
     n_jobs : int, default=None
@@ -89,13 +94,15 @@ def make_fold_ltr_tcp(
         ("structure_alignment", AlignmentKernel(ContactScorer())),
         ("contact_map", VectorSimilarity(ContactVectorizer(), "correlation")),
         ("embedding_cosine", VectorSimilarity(EmbeddingPooler())),
-        ("embedding_alignment", AlignmentKernel("embedding", normalize="geometric")),
     ]
+    if embeddings != "pooled":
+        aligned = AlignmentKernel("embedding", normalize="geometric")
+        features.append(("embedding_alignment", aligned))
     if encoder is not None:
         features.append(("encoder", VectorSimilarity(freeze_if_fitted(encoder))))
     profiles = ESMAnnotator(profile_model, None, profile=True, contacts=True, device=device)
     ltr = LambdaMARTRanker(features, num_leaves=3, monotonic=True)
     tcp = TriadicClosureReranker([("ltr", ltr)], n_jobs=n_jobs)
     return Pipeline(
-        [("esm", ESMAnnotator(model, device=device)), ("profiles", profiles), ("tcp", tcp)]
+        [embedding_step(embeddings, model, device), ("profiles", profiles), ("tcp", tcp)]
     )

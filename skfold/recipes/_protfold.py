@@ -23,6 +23,7 @@ from skfold.ranking import (
     TemplateRanker,
     make_embedding_reranker,
 )
+from skfold.recipes._common import embedding_step
 from skfold.recipes._ltr import make_fold_ltr_tcp
 from skfold.similarity import AlignmentKernel, VectorSimilarity
 from skfold.utils import PathLike
@@ -81,6 +82,7 @@ def make_protfold_dfg(
     scoring: Any = "embedding",
     model: PathLike = DEFAULT_MODEL,
     second_model: PathLike | None = None,
+    embeddings: str = "model",
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Pipeline:
@@ -103,6 +105,9 @@ def make_protfold_dfg(
     second_model : str or path-like, default=None
         Another language model, whose embeddings are aligned as one more list. It needs no
         training; ``"facebook/esm2_t33_650M_UR50D"`` takes four times the default's time.
+    embeddings : {"model", "residues", "pooled"}, default="model"
+        Run ``model``, or use the proteins' own embeddings: a vector for each residue, or
+        only one for each protein, which leaves their alignment out.
     device : str, default="cpu"
         The language model's torch device.
     n_jobs : int, default=None
@@ -125,12 +130,15 @@ def make_protfold_dfg(
     dfg = make_embedding_reranker(
         encoder, scoring=scoring, temperature="learned", ridge="auto", n_jobs=n_jobs
     )
+    if embeddings == "pooled":
+        dfg.set_params(rankers=[pair for pair in dfg.rankers if pair[0] != "alignment"])
     if second_model is not None:
         kernel = AlignmentKernel("embedding", normalize="geometric")
         esm = ESMAnnotator(second_model, replace=True, device=device)
         dfg.rankers.append(("second", Pipeline([("esm", esm), ("alignment", kernel)])))
-    dfg.set_params(prior={name: _PRIOR[name] for name, _ in dfg.rankers})
-    return Pipeline([("esm", ESMAnnotator(model, device=device)), ("dfg", dfg)])
+    if embeddings != "pooled":  # The prior leaves the mean to pick candidates for the alignment.
+        dfg.set_params(prior={name: _PRIOR[name] for name, _ in dfg.rankers})
+    return Pipeline([embedding_step(embeddings, model, device), ("dfg", dfg)])
 
 
 def make_protfold_dfg_paper(
@@ -138,6 +146,7 @@ def make_protfold_dfg_paper(
     *,
     model: PathLike = DEFAULT_MODEL,
     profile_model: PathLike = FAST_MODEL,
+    embeddings: str = "model",
     device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Pipeline:
@@ -156,6 +165,9 @@ def make_protfold_dfg_paper(
         The language model for embeddings.
     profile_model : str or path-like, default="facebook/esm2_t12_35M_UR50D"
         The one for profiles and contacts that the proteins lack.
+    embeddings : {"model", "residues", "pooled"}, default="model"
+        Run ``model``, or use the proteins' own embeddings: a vector for each residue, or
+        only one for each protein, which leaves their alignment out.
     device : str, default="cpu"
         The torch device.
     n_jobs : int, default=None
@@ -181,7 +193,9 @@ def make_protfold_dfg_paper(
         (name, TemplateRanker(VectorSimilarity(freeze_if_fitted(encoder))))
         for name, encoder in {**untrained, **(encoders or {})}.items()
     ]
-    base = make_fold_ltr_tcp(model=model, profile_model=profile_model, device=device)
+    base = make_fold_ltr_tcp(
+        model=model, profile_model=profile_model, embeddings=embeddings, device=device
+    )
     dfg = DFGPageRankReranker(
         [*rankers, *base["tcp"].rankers], "merged", weights=None, n_jobs=n_jobs
     )
