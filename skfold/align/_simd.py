@@ -99,3 +99,31 @@ def floor(_: Any, a: Any, zero: Any) -> Any:
         return _emit_maximum(builder, a, args) if a.is_float else args[0]
 
     return a(a, a), emit
+
+
+@intrinsic
+def interleave(_: Any, a: Any, b: Any) -> Any:
+    """Return the two vectors that hold ``a[0], b[0], a[1], b[1]`` and so on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        order = [i // 2 + i % 2 * a.lanes for i in range(2 * a.lanes)]
+        mask = ir.VectorType(ir.IntType(32), a.lanes)
+        halves = [
+            builder.shuffle_vector(*args, ir.Constant(mask, half))
+            for half in (order[: a.lanes], order[a.lanes :])
+        ]
+        return context.make_tuple(builder, signature.return_type, halves)
+
+    return types.UniTuple(a, 2)(a, a), emit
+
+
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> Any:
+    """Take the larger of two finite float32s. LLVM vectorises a loop over this, unlike ``max``."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType()] * 2)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f32")
+        return builder.call(function, args, fastmath=("fast",))
+
+    return types.float32(types.float32, types.float32), emit

@@ -5,14 +5,18 @@ Templates are sorted by length, so the lanes of a batch end close together.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from skfold.align._packed import Packed
-from skfold.align._simd import VECTOR_BYTES, add, floor, load, maximum, store
+from skfold.align._simd import VECTOR_BYTES, add, floor, interleave, load, maximum, store
 
 # Cell scores made by one matrix product: enough for BLAS, few enough for the cache.
 _BLOCK_CELLS = 1 << 20
+# Lines between two looks at whether every lane has overflowed.
+_LINES = 64
 
 
 def table_scores(
@@ -37,12 +41,18 @@ def table_scores(
         zero = np.iinfo(dtype).min if wider else 0
         constants = _constants(zero, gap_open, gap_extend, dtype)
         order, ranks = _by_length(templates, members)
+        ceiling = np.iinfo(dtype).max if wider else np.inf
         scores = _scan_table(
-            *queries.frozen(), *templates.frozen(), order, table.T.astype(dtype, "C"), constants
+            *queries.frozen(),
+            *templates.frozen(),
+            order,
+            _padded(table, dtype),
+            constants,
+            float(ceiling),
         )[:, ranks]
         scores -= zero
         if wider:
-            overflow = scores == np.iinfo(dtype).max - zero
+            overflow = scores == ceiling - zero
             for i in np.flatnonzero(overflow.any(axis=1)):
                 again = members[overflow[i]]
                 scores[i, overflow[i]] = scan(queries.select(int(i)), again, wider)[0]
@@ -77,9 +87,24 @@ def _by_length(templates: Packed, members: np.ndarray) -> tuple[np.ndarray, np.n
     return members[order].astype(np.intp), np.argsort(order)
 
 
+def _padded(table: np.ndarray, dtype: type) -> np.ndarray:
+    """Give each template letter a row of even length, and add rows of zeros to read past them."""
+    rows = np.zeros((table.shape[1] + VECTOR_BYTES, len(table) + len(table) % 2), dtype)
+    rows[: table.shape[1], : len(table)] = table.T
+    return rows
+
+
 def _constants(zero: int, gap_open: float, gap_extend: float, dtype: type) -> np.ndarray:
     values: np.ndarray = np.array([zero, -gap_open, -gap_extend], dtype=dtype)
     return np.repeat(values[:, None], VECTOR_BYTES // values.itemsize, axis=1)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _cell(paired: Any, e: Any, f: Any, opening: Any, extension: Any) -> Any:
+    """Return a cell's H, and the E and F that it hands on."""
+    h = maximum(maximum(paired, e), f)
+    opened = add(h, opening)
+    return h, maximum(add(e, extension), opened), maximum(add(f, extension), opened)
 
 
 @njit(cache=True, nogil=True)
@@ -99,20 +124,30 @@ def _advance(
     lanes = constants.shape[1]
     zero, opening = load(constants, 0), load(constants, lanes)
     extension, best = load(constants, 2 * lanes), load(state, 0)
-    for j in range(n_outer):
-        diagonal = f = zero
+    # Two lines at a time: each waits for its own F, and the state is read half as often.
+    for j in range(0, n_outer - 1, 2):
+        diagonal = f = diagonal2 = f2 = zero
         at = lanes
         for i in range(len(offsets)):
-            e = load(state, at + lanes)
-            h = floor(add(diagonal, load(cells, j * stride + offsets[i])), zero)
-            best = maximum(best, h)
-            h = maximum(maximum(h, e), f)
+            cell = j * stride + offsets[i]
+            paired = floor(add(diagonal, load(cells, cell)), zero)
+            paired2 = floor(add(diagonal2, load(cells, cell + stride)), zero)
+            best = maximum(best, maximum(paired, paired2))
             diagonal = load(state, at)
+            diagonal2, e, f = _cell(paired, load(state, at + lanes), f, opening, extension)
+            h, e, f2 = _cell(paired2, e, f2, opening, extension)
             store(state, at, h)
-            opened = add(h, opening)
-            store(state, at + lanes, maximum(add(e, extension), opened))
-            f = maximum(add(f, extension), opened)
+            store(state, at + lanes, e)
             at += 2 * lanes
+    if n_outer % 2:
+        diagonal = f = zero
+        for i in range(len(offsets)):
+            at = (2 * i + 1) * lanes
+            paired = floor(add(diagonal, load(cells, (n_outer - 1) * stride + offsets[i])), zero)
+            best, diagonal = maximum(best, paired), load(state, at)
+            h, e, f = _cell(paired, load(state, at + lanes), f, opening, extension)
+            store(state, at, h)
+            store(state, at + lanes, e)
     store(state, 0, best)
 
 
@@ -125,6 +160,45 @@ def _aligned(size: int, like: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
+def _profile(
+    templates: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    table: np.ndarray,
+    lanes: int,
+    cells: np.ndarray,
+) -> None:
+    """Write a batch's scores into ``cells``, by position, then query letter, then lane."""
+    n_letters, blank = table.shape[1], len(table) - VECTOR_BYTES
+    stride, n_live = n_letters * lanes, len(lengths)
+    for j in range(lengths[0]):
+        while lengths[n_live - 1] <= j:
+            n_live -= 1
+        # The next two lines are still free to work in.
+        source = (j + 1) * stride
+        # A store runs on into the next lane's place, so the rows' ends go first.
+        for part in range((n_letters - 1) // lanes * lanes, -1, -lanes):
+            for lane in range(n_live):
+                code = templates[np.uintp(starts[lane] + j)]
+                store(cells, source + lane * n_letters + part, load(table, code * n_letters + part))
+            # Past its end a template scores zero, which cannot raise its best.
+            for lane in range(n_live, lanes):
+                store(cells, source + lane * n_letters + part, load(table, blank * n_letters))
+        # One perfect shuffle for each halving of the lanes transposes the block.
+        left = lanes
+        while left > 1:
+            left //= 2
+            target = j * stride if left == 1 else (2 * j + 3) * stride - source
+            for at in range(0, stride // 2, lanes):
+                low, high = interleave(
+                    load(cells, source + at), load(cells, source + at + stride // 2)
+                )
+                store(cells, target + 2 * at, low)
+                store(cells, target + 2 * at + lanes, high)
+            source = target
+
+
+@njit(cache=True, nogil=True)
 def _scan_table(
     queries: np.ndarray,
     query_bounds: np.ndarray,
@@ -133,29 +207,27 @@ def _scan_table(
     order: np.ndarray,
     table: np.ndarray,
     constants: np.ndarray,
+    ceiling: float,
 ) -> np.ndarray:
-    lanes, n_letters = constants.shape[1], len(table)
-    stride = n_letters * lanes
+    lanes = constants.shape[1]
+    stride = table.shape[1] * lanes
     scores = np.empty((len(query_bounds) - 1, len(order)))
     offsets = queries.astype(np.intp) * lanes
+    cells = _aligned((bounds[order[0] + 1] - bounds[order[0]] + 2) * stride + lanes, table)
+    state = _aligned((2 * np.diff(query_bounds).max() + 1) * lanes, table)
     for first in range(0, len(order), lanes):
         batch = order[first : first + lanes]
-        width = bounds[batch[0] + 1] - bounds[batch[0]]
-        # Past its end a template scores at most zero, which cannot raise its best.
-        cells = _aligned(width * stride, table)
-        cells[:] = 0
-        for j in range(width):
-            for lane, t in enumerate(batch):
-                if bounds[t] + j >= bounds[t + 1]:
-                    break
-                code = templates[bounds[t] + j]
-                for letter in range(n_letters):
-                    cells[np.uintp(j * stride + letter * lanes + lane)] = table[code, letter]
+        lengths = bounds[batch + 1] - bounds[batch]
+        _profile(templates, bounds[batch], lengths, table, lanes, cells)
         for q in range(len(scores)):
             rows = offsets[query_bounds[q] : query_bounds[q + 1]]
-            state = _aligned((2 * len(rows) + 1) * lanes, table)
-            state[:] = constants[0, 0]
-            _advance(cells, width, stride, rows, constants, state)
+            for line in range(2 * len(rows) + 1):
+                store(state, line * lanes, load(constants, 0))
+            for j in range(0, lengths[0], _LINES):
+                n_lines = min(_LINES, lengths[0] - j)
+                _advance(cells[j * stride :], n_lines, stride, rows, constants, state)
+                if state[0] == ceiling and state[: len(batch)].min() == ceiling:
+                    break
             for lane in range(len(batch)):
                 scores[q, first + lane] = state[lane]
     return scores

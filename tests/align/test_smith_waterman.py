@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skfold.align import Packed, dot_scores, local_alignment
+from skfold.align import Packed, dot_scores, local_alignment, table_scores
 from skfold.similarity import AlignmentKernel
 from tests.helpers import AMINO_ACIDS, random_sequence, sequences, slow_smith_waterman
 
@@ -47,6 +47,18 @@ def test_length_one_and_the_edges_of_8_and_16_bits():
         "W" * 5958,
     ]
     assert_equals_parasail(proteins, proteins[:-1] + proteins[-1:])
+
+
+@pytest.mark.parametrize("size", [1, 5, 24, 67, 256])
+@pytest.mark.parametrize("scale", [1, 40, 0.25])
+def test_asymmetric_tables_of_any_size(size, scale):
+    rng = np.random.default_rng(size)
+    table = scale * rng.integers(-6, 6, (size, size))
+    lengths = rng.integers(1, 12, 70)
+    query, *templates = (rng.integers(size, size=n, dtype=np.uint8) for n in (7, *lengths))
+    packed = Packed.of([query], [7]), Packed.of(templates, lengths)
+    expected = [slow_smith_waterman(table[np.ix_(query, t)], 3, 1) for t in templates]
+    assert_array_equal(table_scores(*packed, np.arange(70), table, 3, 1)[0], expected)
 
 
 def test_self_alignment_of_35000_residues():
