@@ -1,5 +1,8 @@
 """Alignment speed on real SCOPe sequences, through transform, beside the peers."""
 
+import os
+import time
+
 import numpy as np
 import parasail
 import pyopal
@@ -7,7 +10,7 @@ from numba import njit
 from numba.typed import List
 
 from benchmarks._common import fastest, show
-from skfold.align._mem import MAX_MATCHES, find_matches, letter_masks
+from skfold.align._mem import find_matches, letter_masks
 from skfold.datasets import fetch_scope
 from skfold.protein import encode
 from skfold.similarity import AlignmentKernel
@@ -32,60 +35,96 @@ def scan_letters(query, template, shortest, found):
 
 @njit
 def count_matches(queries, templates, found, bit_parallel):
-    total = 0
+    total, places = 0, np.arange(10_000)
     for template in templates:
         masks = letter_masks(template)
         for query in queries:
             if bit_parallel:
-                total += find_matches(query, template, masks, 3, found)
+                total += find_matches(
+                    query, places[: len(query) - 2], template, masks, 3, found, 100_000
+                )
             else:
                 total += scan_letters(query, template, 3, found)
     return total
 
 
-def main():
-    sequences = [str(p) for p in fetch_scope().data if "X" not in str(p)]
-    sample = np.random.default_rng(0).choice(sequences, 2200, replace=False).tolist()
-    queries, templates = sample[:200], sample[200:]
-    kernels = {
-        name: AlignmentKernel(method=method, normalize=None, n_jobs=n_jobs).fit(templates)
-        for name, method, n_jobs in [
-            ("sw", "sw", 1),
-            ("sw, 2 threads", "sw", 2),
-            ("sw+mem", "sw+mem", 1),
-        ]
-    }
+def cpu_times(functions):
+    """Return each function's best processor time. They take turns, to share any noise."""
+    times = dict.fromkeys(functions, np.inf)
+    for _ in range(3):
+        for name, function in functions.items():
+            start = time.process_time()
+            function()
+            times[name] = min(times[name], time.process_time() - start)
+    return times
+
+
+def beside_peers(queries, templates):
+    """Return the billions of cells a second of "sw", and speeds over pyopal's."""
+    sw, both = (AlignmentKernel(method=m, normalize=None).fit(templates) for m in ("sw", "sw+mem"))
     aligner, database = pyopal.Aligner("BLOSUM62", 11, 1), pyopal.Database(templates)
 
     def opal():
         return [[hit.score for hit in aligner.align(q, database)] for q in queries]
 
-    def striped(make_profile, align):
-        profiles = (make_profile(q, parasail.blosum62) for q in queries)
-        return [[align(p, t, 11, 1).score for t in templates] for p in profiles]
+    def striped():
+        profiles = (parasail.profile_create_sat(q, parasail.blosum62) for q in queries)
+        return [
+            [parasail.sw_striped_profile_sat(p, t, 11, 1).score for t in templates]
+            for p in profiles
+        ]
 
-    assert np.array_equal(kernels["sw"].transform(queries), opal())
-    times = fastest(
-        {
-            **{name: lambda k=kernel: k.transform(queries) for name, kernel in kernels.items()},
-            "pyopal": opal,
-            "parasail": lambda: striped(
-                parasail.profile_create_sat, parasail.sw_striped_profile_sat
-            ),
-        }
-    )
-    cells = sum(map(len, queries)) * sum(map(len, templates))
-    peer = min(times["pyopal"], times["parasail"])
-    rows = [
-        [name, f"{cells / t / 1e9:.1f}", f"{peer / t:.2f}", f"{t / times['sw']:.2f}"]
-        for name, t in times.items()
+    assert np.array_equal(sw.transform(queries), opal())
+    ours = {"sw": lambda: sw.transform(queries), "sw+mem": lambda: both.transform(queries)}
+    times = cpu_times({**ours, "parasail": striped, "pyopal": opal})
+    peer, cells = times.pop("pyopal"), sum(map(len, queries)) * sum(map(len, templates))
+    return [f"{cells / times['sw'] / 1e9:.0f}", *(f"{peer / t:.1f}" for t in times.values())]
+
+
+def repetitive(length):
+    """Return the milliseconds of "sw+mem" for one plain, mucin-like and silk-like pair."""
+    rng = np.random.default_rng(0)
+
+    def pair(units):
+        query, template = ("".join(rng.choice(units, length))[:length] for _ in range(2))
+        kernel = AlignmentKernel().fit([template])
+        return lambda: kernel.transform([query])
+
+    kinds = list("ARNDCQEGHILKMFPSTWYV"), list("TTTTPPS"), ["GAGAGS", "GAGAGY", "GA"]
+    times = cpu_times(dict(enumerate(map(pair, kinds))))
+    return [f"{1000 * t:.1f}" for t in times.values()]
+
+
+def main():
+    os.environ["SKFOLD_REUSE_MB"] = "0"
+    sequences = [str(p) for p in fetch_scope().data if "X" not in str(p)]
+    sample = np.random.default_rng(0).permutation(np.array(sequences, dtype=object)).tolist()
+    queries, templates = sample[:1000], sample[1000:3000]
+    short = [s for s in sample if len(s) <= 60]
+    long = ["".join(sample[i : i + 12]) for i in range(0, 12 * 261, 12)]
+    cases = {
+        **{f"1 query of {len(q)} residues, 2,000 templates": ([q], templates) for q in queries[:2]},
+        "10 queries, 2,000 templates": (queries[:10], templates),
+        "1,000 queries, 256 templates": (queries, templates[:256]),
+        "Up to 60 residues, 100 by 500": (short[:100], short[100:600]),
+        "About 2,000 residues, 5 by 256": (long[:5], long[5:]),
+        "Identical, 10 by 500": (queries[:1] * 10, queries[:1] * 500),
+    }
+    header = [
+        "",
+        "sw, billion cells a second",
+        "sw ÷ pyopal",
+        "sw+mem ÷ pyopal",
+        "parasail ÷ pyopal",
     ]
-    show(__doc__, ["", "Billion cells a second", "Speed ÷ faster peer", "Time ÷ sw"], rows)
+    show(__doc__, header, [[name, *beside_peers(*case)] for name, case in cases.items()])
+    rows = [[length, *repetitive(length)] for length in (500, 1000, 2000, 4000)]
+    show("One pair, in milliseconds", ["Residues", "Plain", "Mucin-like", "Silk-like"], rows)
 
     problem = (
         List(map(encode, queries[:50])),
         List(map(encode, templates)),
-        np.empty((4, MAX_MATCHES), np.float32),
+        np.empty((4, 100_000), np.float32),
     )
     assert count_matches(*problem, True) == count_matches(*problem, False)
     times = fastest({flag: lambda f=flag: count_matches(*problem, f) for flag in (True, False)})

@@ -1,7 +1,8 @@
 """Maximal exact matches (MEMs): bit-parallel extraction, and chaining.
 
-A template becomes one bit mask for each letter. ANDing the masks of three successive
-query letters, each shifted by its offset, tests 64 diagonals at once.
+One protein becomes a bit mask for each letter. ANDing the masks of three successive letters
+of the other, each shifted by its offset, tests 64 diagonals at once. A table of the first
+one's seeds rules out most positions beforehand.
 """
 
 from __future__ import annotations
@@ -13,18 +14,19 @@ from numba import njit
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from skfold.align._dense_chain import chain_cells
 from skfold.align._packed import Packed
+from skfold.align._simd import larger
 from skfold.protein import LETTERS
-
-# Chaining is quadratic in the matches. Titin against itself has a few hundred thousand.
-MAX_MATCHES = 1_000_000
 
 _UNKNOWN = LETTERS.index("X")  # matches nothing, not even itself
 _SEED = 3  # letters tested by masks; longer matches are then extended one by one
-_TOO_MANY = (
-    f"A pair of proteins has over {MAX_MATCHES:,} exact matches. "
-    "Raise min_match, or use method='sw'."
-)
+_WORDS = 1 << 15  # seeds, at five bits a letter
+# Chaining is quadratic in the matches. Over so many, or so many for each residue of the
+# geometric mean length, a pass over all the cells is faster.
+_FEW_MATCHES, _MATCHES_A_RESIDUE = 256, 2
+# With costs under which that pass may score a little more, it waits for a pair that is extreme.
+_MANY_MATCHES = 20_000
 
 
 class MatchScores(NamedTuple):
@@ -75,19 +77,42 @@ def letter_masks(template: np.ndarray) -> np.ndarray:
     return masks
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _seed(letters: np.ndarray, i: int, min_match: int) -> Any:
+    """Return the first letters of a match that would start at ``i``."""
+    # Unsigned indices skip the test for negative ones.
+    second, third = np.uintp(i + min(1, min_match - 1)), np.uintp(i + min(2, min_match - 1))
+    return letters[np.uintp(i)], letters[second], letters[third]
+
+
+@njit(cache=True, nogil=True)
+def seed_words(letters: np.ndarray, min_match: int, words: np.ndarray) -> int:
+    """Write the number of the seed at each position where a match fits. Returns how many."""
+    count = max(len(letters) - min_match + 1, 0)
+    for i in range(count):
+        a, b, c = _seed(letters, i, min_match)
+        words[np.uintp(i)] = a << 10 | b << 5 | c
+    return count
+
+
 @njit(cache=True, nogil=True)
 def find_matches(
-    query: np.ndarray, template: np.ndarray, masks: np.ndarray, min_match: int, found: np.ndarray
+    query: np.ndarray,
+    places: np.ndarray,
+    template: np.ndarray,
+    masks: np.ndarray,
+    min_match: int,
+    found: np.ndarray,
+    limit: int,
 ) -> int:
     """Write query starts, template starts and lengths into the rows of ``found``.
 
-    They come in the order of the query. Returns their number.
+    Only rising ``places`` of the query are tried. Returns their number, or -1 if over ``limit``.
     """
     count = 0
     second, third = min(1, min_match - 1), min(2, min_match - 1)
-    for i in range(len(query) - min_match + 1):
-        at = np.uintp(i)  # Unsigned indices skip the test for negative ones.
-        a, b, c = query[at], query[np.uintp(i + second)], query[np.uintp(i + third)]
+    for i in places:
+        a, b, c = _seed(query, i, min_match)
         for w in range(masks.shape[2]):
             starts = (
                 masks[1, a, w]
@@ -104,8 +129,8 @@ def find_matches(
                 while length < room and query[i + length] == template[j + length] != _UNKNOWN:
                     length += 1
                 if length >= min_match:
-                    if count == found.shape[1]:
-                        raise ValueError(_TOO_MANY)
+                    if count == limit:
+                        return -1
                     found[0, count], found[1, count], found[2, count] = i, j, length
                     count += 1
     return count
@@ -141,8 +166,7 @@ def chain_matches(
             score -= _link_cost(in_query + overlap, in_template + overlap, scores)
             # An overlap shorter than both matches puts all four coordinates in order.
             ordered = (overlap < length) & (overlap < found[2, i])
-            score = score if ordered else np.float32(-1e30)
-            before = score if score > before else before
+            before = larger(before, score if ordered else np.float32(-1e30))
         found[3, j] = before + length * scores.match
         after = zero if local else _link_cost(n - q - length, m - t - length, scores)
         best = max(best, found[3, j] - after)
@@ -161,13 +185,28 @@ def _scan(
     local: bool,
 ) -> np.ndarray:
     result = np.empty((len(query_bounds) - 1, len(members)))
-    found = np.empty((4, MAX_MATCHES), np.float32)  # Untouched pages cost nothing.
-    for column, t in enumerate(members):
-        template = templates[bounds[t] : bounds[t + 1]]
-        masks = letter_masks(template)
-        for q in range(len(result)):
-            query = queries[query_bounds[q] : query_bounds[q + 1]]
-            count = find_matches(query, template, masks, min_match, found)
-            lengths = len(query), len(template)
-            result[q, column] = chain_matches(found, count, lengths, scores, local)
+    longest = max(np.diff(query_bounds).max(), (bounds[members + 1] - bounds[members]).max())
+    is_exact = scores.mismatch <= 2 * scores.gap_extend <= 2 * scores.gap_open
+    least = _FEW_MATCHES if is_exact else _MANY_MATCHES
+    found = np.empty((4, max(least, _MATCHES_A_RESIDUE * longest)), np.float32)
+    words, places = np.empty(longest, np.uint16), np.empty(longest, np.intp)
+    is_seed = np.empty(_WORDS, np.uint8)
+    for q in range(len(result)):
+        # The score is symmetric, so the query takes the template's part, and is indexed once.
+        query = queries[query_bounds[q] : query_bounds[q + 1]]
+        masks = letter_masks(query)
+        is_seed[:] = 0
+        is_seed[words[: seed_words(query, min_match, words)]] = 1
+        for column, t in enumerate(members):
+            other, n_places = templates[bounds[t] : bounds[t + 1]], 0
+            for i in range(seed_words(other, min_match, words)):
+                places[np.uintp(n_places)] = i
+                n_places += is_seed[words[np.uintp(i)]]
+            lengths = len(other), len(query)
+            limit = max(least, int(_MATCHES_A_RESIDUE * np.sqrt(lengths[0] * lengths[1])))
+            count = find_matches(other, places[:n_places], query, masks, min_match, found, limit)
+            if count < 0:
+                result[q, column] = chain_cells(other, query, _UNKNOWN, min_match, scores, local)
+            else:
+                result[q, column] = chain_matches(found, count, lengths, scores, local)
     return result

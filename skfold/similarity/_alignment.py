@@ -60,7 +60,8 @@ class AlignmentKernel(Storable, BaseSimilarity):
         The factor of the MEM score in the sum.
     mem_scores : tuple of 4 floats, default=(5, 1, 4, 1)
         A chain's reward for a match, and its costs of a mismatch, of opening a gap and
-        of extending it.
+        of extending it. If a mismatch costs over twice an extension, or an opening less
+        than one, a pair with over 20,000 matches may score a little above its best chain.
     min_match : int, default=3
         The shortest match kept. Each step down gives about 16 times the matches.
 

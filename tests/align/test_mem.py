@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from skfold.align import MatchScores
+from skfold.align._dense_chain import chain_cells
 from skfold.align._mem import find_matches, letter_masks
-from skfold.protein import encode
+from skfold.protein import LETTERS, encode
 from skfold.similarity import AlignmentKernel
 from tests.helpers import random_sequence, sequences, slow_smith_waterman
 
@@ -58,7 +60,8 @@ def chain(q, t, shortest, scores, local):
 @given(sequences("ACX"), sequences("ACX", 12), st.integers(1, 30), st.integers(1, 5))
 def test_extraction(q, unit, repeats, shortest):
     t, found = unit * repeats, np.empty((4, 20_000), np.float32)  # Spans several words.
-    count = find_matches(encode(q), encode(t), letter_masks(encode(t)), shortest, found)
+    places, masks = np.arange(len(q) - shortest + 1), letter_masks(encode(t))
+    count = find_matches(encode(q), places, encode(t), masks, shortest, found, 20_000)
     assert list(map(tuple, found[:3, :count].T)) == slow_matches(q, t, shortest)
 
 
@@ -81,6 +84,21 @@ def test_worked_case():
     assert chain("AAAA", "CCCCCC", 3, (5, 1, 4, 1), False) == -4 - 5
 
 
-def test_too_many_matches_are_refused():
-    with pytest.raises(ValueError, match="min_match"):
-        chain(random_sequence(6000), random_sequence(6000, 1), 1, (5, 1, 4, 1), True)
+@given(sequences("AACX", 30), sequences("AACX", 30), st.integers(1, 4), SCORES, st.booleans())
+def test_pass_over_the_cells_equals_chaining(q, t, shortest, scores, local):
+    costs = MatchScores(*np.float32(scores))
+    score = chain_cells(encode(q), encode(t), LETTERS.index("X"), shortest, costs, local)
+    assert score == slow_chain(q, t, shortest, scores, local)
+
+
+@pytest.mark.parametrize("local", [False, True])
+@pytest.mark.parametrize("scores", [(5, 1, 4, 1), (5, 1, 0, 1)])
+def test_repetitive_pair_is_literal(local, scores):
+    q, t = ("".join(np.random.default_rng(n).choice(list("TTTPS"), n)) for n in (110, 130))
+    assert len(slow_matches(q, t, 3)) > 256
+    assert chain(q, t, 3, scores, local) == slow_chain(q, t, 3, scores, local)
+
+
+def test_millions_of_matches():
+    protein = random_sequence(6000)
+    assert chain(protein, protein + "WW", 1, (5, 1, 4, 1), False) == 5 * 6000 - 5
