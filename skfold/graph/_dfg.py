@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
+from skfold.graph._closed import ClosedLists
 from skfold.graph._links import (
     MAX_ITER,
     hits,
     nearest_hits,
     normalize_list,
     pagerank,
+    pagerank_of,
     triadic_closure,
 )
 from skfold.utils import check_choice
@@ -22,7 +24,7 @@ CHOICES = {
     "start": ("uniform", "mean"),
     "link": ("pagerank", "hits", "tcp"),
 }
-# The graph is dense: 5,000 nodes take 200 MB, and a few copies are made.
+# Where the graph is built it is dense: 5,000 nodes take 200 MB, and a few copies are made.
 MAX_NODES = 5_000
 
 
@@ -181,16 +183,24 @@ def dfg_scores(
     check_choice("start", start, CHOICES["start"])
     check_choice("link", link, CHOICES["link"])
     scores = _check_lists(lists)
-    graph = fusion_graph(scores, closure, weights=weights, edges=edges)
-    mean = check_weights(weights, len(scores)) @ [normalize_list(row) for row in scores]
-    if link == "tcp":
-        divergence = graph + graph.T
-        np.fill_diagonal(divergence, 0)
-        hits_of = nearest_hits(np.where(divergence > 0, -divergence, np.nan), 5)
-        fused = triadic_closure(mean[None], hits_of, 5)[0]
+    shares = check_weights(weights, len(scores))
+    mean = shares @ [normalize_list(row) for row in scores]
+    initial = mean if start == "mean" else None
+    if (closure, edges, link) == ("per_list", "kl", "pagerank"):
+        fused = pagerank_of(ClosedLists(scores, shares), len(mean), initial, max_iter)
     else:
-        analyse = pagerank if link == "pagerank" else hits
-        fused = analyse(graph, start=mean if start == "mean" else None, max_iter=max_iter)
+        # The paper's variants keep the matrix: a merged closure follows no one list's order.
+        graph = fusion_graph(scores, closure, weights=weights, edges=edges)
+        if link == "tcp":
+            divergence = graph + graph.T
+            np.fill_diagonal(divergence, 0)
+            hits_of = nearest_hits(np.where(divergence > 0, -divergence, np.nan), 5)
+            fused = triadic_closure(mean[None], hits_of, 5)[0]
+        else:
+            analyse = pagerank if link == "pagerank" else hits
+            fused = analyse(graph, start=initial, max_iter=max_iter)
     # Templates tied in every list stay tied, whatever order their sums were taken in.
-    _, first, twin = np.unique(scores, axis=1, return_index=True, return_inverse=True)
-    return fused[first][twin.ravel()]
+    order = np.lexsort(scores)
+    is_first = np.append(True, np.diff(scores[:, order]).any(axis=0))
+    fused[order] = fused[order[is_first]][np.cumsum(is_first) - 1]
+    return fused

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -39,15 +40,21 @@ def normalize_list(scores: ArrayLike) -> np.ndarray:
     return x * (sum(1 / (norm + 0.01) for norm in norms) / 3)
 
 
-def _iterate(matrix: np.ndarray, start: ArrayLike | None, max_iter: int) -> np.ndarray:
+def _iterate(
+    step: Callable[[np.ndarray], np.ndarray], n: int, start: ArrayLike | None, max_iter: int
+) -> np.ndarray:
     check_number("max_iter", max_iter, 1, integer=True)
-    n = len(matrix)
     ranks = np.full(n, (2 + n) / (3 * n)) if start is None else np.asarray(start, float)
     for _ in range(max_iter):
-        previous, ranks = ranks, normalize_list(matrix @ ranks)
+        previous, ranks = ranks, normalize_list(step(ranks))
         if dasum(ranks - previous) < _TOLERANCE:
             break
     return ranks
+
+
+def pagerank_of(incoming: Any, n: int, start: ArrayLike | None, max_iter: int) -> np.ndarray:
+    """Run ``pagerank`` on whatever multiplies a vector as the graph's transpose does."""
+    return _iterate(lambda r: 0.85 * (incoming @ r) + 3 / (40 * n) * r.sum(), n, start, max_iter)
 
 
 def pagerank(
@@ -78,7 +85,7 @@ def pagerank(
     1
     """
     edges = np.asarray(graph, dtype=float)
-    return _iterate(0.85 * edges.T + 3 / (40 * len(edges)), start, max_iter)
+    return pagerank_of(edges.T, len(edges), start, max_iter)
 
 
 def hits(
@@ -107,7 +114,7 @@ def hits(
     2
     """
     edges = np.asarray(graph, dtype=float)
-    return _iterate(edges.T @ edges, start, max_iter)
+    return _iterate((edges.T @ edges).dot, len(edges), start, max_iter)
 
 
 def nearest_hits(scores: ArrayLike, n_neighbors: int) -> np.ndarray:

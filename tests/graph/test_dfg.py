@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 
-from skfold.graph import dfg_scores, fusion_graph, hits, nearest_hits, triadic_closure
+from skfold.graph import dfg_scores, fusion_graph, hits, nearest_hits, pagerank, triadic_closure
 
 # On a coarse grid, so that ties are common.
 LISTS = arrays(
@@ -72,6 +72,17 @@ def test_order_does_not_matter_and_twins_tie(lists, closure, edges):
     scores = dfg_scores(lists, closure, edges=edges)
     assert scores[0] == scores[-1]
     assert_allclose(dfg_scores(lists[:, ::-1], closure, edges=edges)[::-1], scores, atol=1e-7)
+
+
+@pytest.mark.parametrize("offset", [-30, 0, 20])
+@pytest.mark.parametrize("outlier", [0, 1e6, -1e6])
+def test_closed_lists_equal_their_graph(offset, outlier):
+    lists = np.random.default_rng(0).normal(size=(4, 300)).round(1) + offset
+    lists[0, 0] += outlier
+    lists[1] = offset
+    weights = [3, 1, 2, 0]
+    expected = pagerank(fusion_graph(lists, weights=weights), max_iter=30)
+    assert_allclose(dfg_scores(lists, weights=weights, max_iter=30), expected, rtol=1e-11)
 
 
 def test_merged_closure_can_lose_the_unanimous_winner():
