@@ -1,4 +1,4 @@
-"""Following the edges of closed lists, without building their graph.
+"""PageRank on closed lists, without building their graph.
 
 In one list, with ``a = m + 1`` and ``y = max(ln a) - ln a``, an edge runs from u to each v with
 a smaller y. It weighs ``1 - 1 / (1 + a_u (y_u - y_v))``, which is
@@ -14,26 +14,21 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from skfold.graph._links import normalize_list
+from skfold.graph._links import FOLLOWED, SPREAD, settle
 
 
-class ClosedLists:
-    """The transpose of ``fusion_graph(lists, "per_list")``, for ``@`` in linear time."""
-
-    def __init__(self, lists: np.ndarray, shares: np.ndarray) -> None:
-        lists, self.shares = lists[shares > 0], shares[shares > 0]
-        self.order = np.argsort(lists, axis=1, kind="stable")
-        m = np.take_along_axis(np.array(list(map(normalize_list, lists))), self.order, axis=1)
-        logs = np.log1p(m)
-        y = logs[:, -1:] - logs
-        w = 1 / (1 + (m + 1) * y)
-        ratio = np.nanmax(1 - w, initial=1e-3)
-        n_powers = int(np.ceil(np.log(1e-16) / np.log(ratio)))
-        self.given = w[..., None] * _powers((m + 1) * w, n_powers)
-        self.taken = _powers(y, n_powers)
-
-    def __matmul__(self, ranks: np.ndarray) -> np.ndarray:
-        return _follow(ranks, self.shares, self.order, self.given, self.taken)
+def closed_pagerank(
+    normalized: np.ndarray, shares: np.ndarray, ranks: np.ndarray, max_iter: int
+) -> np.ndarray:
+    """Give the ``pagerank`` of the ``"per_list"`` graph, in linear time and memory."""
+    m, shares = normalized[shares > 0], shares[shares > 0]
+    order, m = np.argsort(m, axis=1), np.sort(m, axis=1)
+    logs = np.log1p(m)
+    y = logs[:, -1:] - logs
+    w = 1 / (1 + (m + 1) * y)
+    n_powers = int(np.ceil(np.log(1e-16) / np.log(np.nanmax(1 - w, initial=1e-3))))
+    given, taken = w[..., None] * _powers((m + 1) * w, n_powers), _powers(y, n_powers)
+    return _iterate(ranks, shares, order, given, taken, int(max_iter))
 
 
 def _powers(x: np.ndarray, count: int) -> np.ndarray:
@@ -41,18 +36,26 @@ def _powers(x: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _follow(
-    ranks: np.ndarray, shares: np.ndarray, order: np.ndarray, given: np.ndarray, taken: np.ndarray
+def _iterate(
+    ranks: np.ndarray,
+    shares: np.ndarray,
+    order: np.ndarray,
+    given: np.ndarray,
+    taken: np.ndarray,
+    max_iter: int,
 ) -> np.ndarray:
-    result = ranks.copy()
-    for k, share in enumerate(shares):
-        below, sums = 0.0, np.zeros(given.shape[2])
-        # Ties need no care: the edge between them weighs nothing.
-        for i, node in enumerate(order[k]):
-            rank, lost = ranks[node], 0.0
-            for power in range(len(sums)):
-                lost += sums[power] * taken[k, i, power]
-                sums[power] += rank * given[k, i, power]
-            result[node] += share * (below - lost)
-            below += rank
-    return result
+    for _ in range(max_iter):
+        previous, ranks = ranks, FOLLOWED * ranks + SPREAD * ranks.mean()
+        for k, share in enumerate(shares):
+            below, sums = 0.0, np.zeros(given.shape[2])
+            # Ties need no care: the edge between them weighs nothing.
+            for i, node in enumerate(order[k]):
+                rank, lost = previous[node], 0.0
+                for power in range(len(sums)):
+                    lost += sums[power] * taken[k, i, power]
+                    sums[power] += rank * given[k, i, power]
+                ranks[node] += FOLLOWED * share * (below - lost)
+                below += rank
+        if settle(ranks, previous):
+            break
+    return ranks

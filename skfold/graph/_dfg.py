@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
-from skfold.graph._closed import ClosedLists
+from skfold.graph._closed import closed_pagerank
 from skfold.graph._links import (
     MAX_ITER,
+    first_ranks,
     hits,
     nearest_hits,
     normalize_list,
     pagerank,
-    pagerank_of,
     triadic_closure,
 )
 from skfold.utils import check_choice
@@ -184,10 +184,12 @@ def dfg_scores(
     check_choice("link", link, CHOICES["link"])
     scores = _check_lists(lists)
     shares = check_weights(weights, len(scores))
-    mean = shares @ [normalize_list(row) for row in scores]
+    normalized = np.array([normalize_list(row) for row in scores])
+    mean = shares @ normalized
     initial = mean if start == "mean" else None
     if (closure, edges, link) == ("per_list", "kl", "pagerank"):
-        fused = pagerank_of(ClosedLists(scores, shares), len(mean), initial, max_iter)
+        ranks = first_ranks(len(mean), initial, max_iter)
+        fused = closed_pagerank(normalized, shares, ranks, max_iter)
     else:
         # The paper's variants keep the matrix: a merged closure follows no one list's order.
         graph = fusion_graph(scores, closure, weights=weights, edges=edges)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
-from scipy.linalg.blas import dasum, dnrm2, idamax
 
 from skfold.utils import check_number, min_max
 
 MAX_ITER = 10_000
 _TOLERANCE = 1e-9
+# The shares of PageRank's matrix that follow the edges, and that go to every node.
+FOLLOWED, SPREAD = 0.85, 3 / 40
 
 
 def normalize_list(scores: ArrayLike) -> np.ndarray:
@@ -34,27 +35,36 @@ def normalize_list(scores: ArrayLike) -> np.ndarray:
     >>> normalize_list([3, 4]).round(3)
     array([0.592, 0.789])
     """
-    x = np.asarray(scores, dtype=float)
-    # Straight from BLAS: NumPy's norms cost more than a step of PageRank.
-    norms = dasum(x), dnrm2(x), abs(x[idamax(x)])
-    return x * (sum(1 / (norm + 0.01) for norm in norms) / 3)
+    x = np.array(scores, dtype=float)
+    settle(x, x)
+    return x
 
 
-def _iterate(
-    step: Callable[[np.ndarray], np.ndarray], n: int, start: ArrayLike | None, max_iter: int
-) -> np.ndarray:
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def settle(ranks: np.ndarray, previous: np.ndarray) -> bool:
+    """Normalise ``ranks`` in place, and tell whether they have stopped changing."""
+    total = top = change = 0.0
+    for value in ranks:
+        total, top = total + abs(value), max(top, abs(value))
+    ranks *= (1 / (total + 0.01) + 1 / (np.linalg.norm(ranks) + 0.01) + 1 / (top + 0.01)) / 3
+    for i in range(len(ranks)):
+        change += abs(ranks[i] - previous[i])
+    return change < _TOLERANCE
+
+
+def first_ranks(n: int, start: ArrayLike | None, max_iter: int) -> np.ndarray:
+    """Check the options of an iteration, and return where it starts."""
     check_number("max_iter", max_iter, 1, integer=True)
-    ranks = np.full(n, (2 + n) / (3 * n)) if start is None else np.asarray(start, float)
+    return np.full(n, (2 + n) / (3 * n)) if start is None else np.array(start, float)
+
+
+def _iterate(matrix: np.ndarray, start: ArrayLike | None, max_iter: int) -> np.ndarray:
+    ranks = first_ranks(len(matrix), start, max_iter)
     for _ in range(max_iter):
-        previous, ranks = ranks, normalize_list(step(ranks))
-        if dasum(ranks - previous) < _TOLERANCE:
+        previous, ranks = ranks, matrix @ ranks
+        if settle(ranks, previous):
             break
     return ranks
-
-
-def pagerank_of(incoming: Any, n: int, start: ArrayLike | None, max_iter: int) -> np.ndarray:
-    """Run ``pagerank`` on whatever multiplies a vector as the graph's transpose does."""
-    return _iterate(lambda r: 0.85 * (incoming @ r) + 3 / (40 * n) * r.sum(), n, start, max_iter)
 
 
 def pagerank(
@@ -85,7 +95,7 @@ def pagerank(
     1
     """
     edges = np.asarray(graph, dtype=float)
-    return pagerank_of(edges.T, len(edges), start, max_iter)
+    return _iterate(FOLLOWED * edges.T + SPREAD / len(edges), start, max_iter)
 
 
 def hits(
@@ -114,7 +124,7 @@ def hits(
     2
     """
     edges = np.asarray(graph, dtype=float)
-    return _iterate((edges.T @ edges).dot, len(edges), start, max_iter)
+    return _iterate(edges.T @ edges, start, max_iter)
 
 
 def nearest_hits(scores: ArrayLike, n_neighbors: int) -> np.ndarray:
