@@ -11,9 +11,10 @@ import time
 import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import Bunch
 
 from benchmarks._common import show
-from skfold.datasets import fetch_lindahl
+from skfold.datasets import fetch_lindahl, fetch_scope
 from skfold.feature_extraction import TopNGramVectorizer
 from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import DFGPageRankReranker, LambdaMARTRanker, TemplateRanker
@@ -38,7 +39,7 @@ def search(model, grid, X, data):
 def ranker_rows():
     data, values = fetch_lindahl(subset="all"), np.linspace(0.1, 2, 20).tolist()
 
-    def plain(values):
+    def plain(values, data=data):
         search(TemplateRanker(AlignmentKernel()), {"temperature": values}, data.data, data)
 
     def by_hand():
@@ -50,6 +51,8 @@ def ranker_rows():
             model = make_pipeline(AlignmentKernel(), TemplateRanker("precomputed"), memory=folder)
             search(model, {"templateranker__temperature": values}, data.data, data)
 
+    scope = fetch_scope()
+    larger = Bunch(**{name: scope[name][::4] for name in ("data", "target", "groups")})
     AlignmentKernel().fit_transform(data.data[:9])  # Loads the compiled code.
     return {
         "1 candidate": seconds(lambda: plain(values[:1])),
@@ -57,6 +60,8 @@ def ranker_rows():
         "20 candidates": seconds(lambda: plain(values)),
         "20, precomputed by hand": seconds(by_hand, "0"),
         "20, Pipeline(memory=), no reuse": seconds(with_memory, "0"),
+        f"1 candidate, {len(larger.data):,} of SCOPe": seconds(lambda: plain(values[:1], larger)),
+        f"20 candidates, {len(larger.data):,} of SCOPe": seconds(lambda: plain(values, larger)),
     }
 
 
@@ -74,4 +79,4 @@ def dfg_rows(n_temperatures=25):
 
 if __name__ == "__main__":
     for rows in (ranker_rows, dfg_rows):
-        show(rows.__name__, ["", "Seconds"], [[k, f"{t:.1f}"] for k, t in rows().items()])
+        show(rows.__name__, ["", "Seconds"], [[k, f"{t:.2f}"] for k, t in rows().items()])

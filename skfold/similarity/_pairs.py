@@ -6,6 +6,7 @@ complete whatever a scorer has learned or hides.
 
 from __future__ import annotations
 
+import hashlib
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,10 +26,13 @@ class Side(NamedTuple):
     def digests(self) -> list[bytes]:
         """Return a key for the content of each protein."""
         arrays = [array for array in (self.columns, self.letters) if array is not None]
-        ends = self.bounds.tolist()
-        return [
-            content_key(*(array[start:stop] for array in arrays)) for start, stop in pairwise(ends)
-        ]
+        kind, keys = hashlib.sha256(content_key(*(array[:0] for array in arrays))), []
+        for start, stop in pairwise(self.bounds.tolist()):
+            state = kind.copy()
+            for array in arrays:
+                state.update(array[start:stop].data)
+            keys.append(state.digest()[:16])
+        return keys
 
     def take(self, places: list[int]) -> Side:
         """Return the proteins at some rising places."""

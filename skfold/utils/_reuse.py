@@ -100,18 +100,19 @@ def reuse_pairs(
     A cell must depend only on the context and on the keys of its row and column, to the bit.
     """
     names = [("pairs", context, key) for key in rows]
-    wanted, first, inverse = np.unique(columns, return_index=True, return_inverse=True)
-    matrix = np.empty((len(rows), len(wanted)))
+    wanted, first = np.unique(columns, return_index=True)
+    matrix = np.empty((len(rows), len(columns)))
     # Rows that know the same columns lack the same ones, and are computed together.
     entries = [entry or (wanted[:0], np.empty(0)) for entry in _STORE.get(names)]
-    groups = defaultdict(list)
+    shared = {id(known): known for known, _ in entries}
+    contents, groups = {at: known.tobytes() for at, known in shared.items()}, defaultdict(list)
     for i, (known, _) in enumerate(entries):
-        groups[known.tobytes()].append(i)
+        groups[contents[id(known)]].append(i)
     for places in groups.values():
         known, values = entries[places[0]][0], np.array([entries[i][1] for i in places])
         if len(new := np.flatnonzero(~np.isin(wanted, known, assume_unique=True))):
             known, order = np.unique(np.append(known, wanted[new]), return_index=True)
             values = np.hstack([values, compute(places, first[new])])[:, order]
             _STORE.put([names[i] for i in places], [(known, row.copy()) for row in values])
-        matrix[places] = values[:, np.searchsorted(known, wanted)]
-    return matrix.take(inverse, axis=1)  # In C order, since the layout steers later rounding.
+        matrix[places] = values.take(np.searchsorted(known, columns), axis=1)
+    return matrix
