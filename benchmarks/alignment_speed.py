@@ -108,7 +108,10 @@ def main():
         "1,000 queries, 256 templates": (queries, templates[:256]),
         "Up to 60 residues, 100 by 500": (short[:100], short[100:600]),
         "About 2,000 residues, 5 by 256": (long[:5], long[5:]),
-        "Identical, 10 by 500": (queries[:1] * 10, queries[:1] * 500),
+        f"Identical, of {len(queries[1])} residues, 10 by 500": (
+            queries[1:2] * 10,
+            queries[1:2] * 500,
+        ),
     }
     header = [
         "",

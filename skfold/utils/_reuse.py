@@ -29,6 +29,8 @@ class _Store:
         self.size, self.lock = 0, threading.Lock()
 
     def get(self, keys: Sequence[Hashable]) -> list[Any]:
+        if not reuse_limit():
+            return [None] * len(keys)
         with self.lock:
             for key in filter(self.entries.__contains__, keys):
                 self.entries.move_to_end(key)

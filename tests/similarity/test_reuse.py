@@ -11,7 +11,7 @@ from skfold.feature_extraction import ACCVectorizer, SOFMVectorizer, TopNGramVec
 from skfold.model_selection import SuperfamilyKFold
 from skfold.ranking import DFGPageRankReranker, TemplateRanker
 from skfold.similarity import AlignmentKernel, ColumnScorer, VectorSimilarity, _pairs
-from skfold.utils._reuse import _STORE, reuse_pairs
+from skfold.utils._reuse import _STORE, reuse_pairs, reuse_rows
 from tests.helpers import random_sequence
 
 X = [random_sequence(30 + i, i) + "WHCKY" for i in range(12)]
@@ -128,6 +128,12 @@ def test_nothing_is_kept_by_a_restored_kernel_or_when_switched_off(monkeypatch):
     monkeypatch.setenv("SKFOLD_REUSE_MB", "off")
     with pytest.raises(ValueError, match="SKFOLD_REUSE_MB"):
         kernel.transform(X)
+
+
+def test_what_was_kept_is_not_read_once_switched_off(monkeypatch):
+    for megabytes, value, expected in [("1", 1, 1), ("1", 2, 1), ("0", 3, 3)]:
+        monkeypatch.setenv("SKFOLD_REUSE_MB", megabytes)
+        assert reuse_rows("", ["key"], lambda _, v=value: [(np.array(v),)]) == [(expected,)]
 
 
 def test_threads_get_the_right_cells_within_the_bound(monkeypatch):
