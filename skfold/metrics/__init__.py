@@ -1,7 +1,8 @@
 """Measures of ranking quality, their scorers, intervals and paired tests."""
 
 from skfold.metrics._calibration import bin_confidence, expected_calibration_error
-from skfold.metrics._evaluate import compare, confidence_interval, evaluate
+from skfold.metrics._compare import compare
+from skfold.metrics._evaluate import confidence_interval, evaluate
 from skfold.metrics._families import evaluate_families
 from skfold.metrics._ranking import roc_n_score, sensitivity_to_first_fp, top_k_accuracy, top_k_hits
 from skfold.metrics._scorers import roc_n_scorer, sensitivity_scorer, top_k_scorer

@@ -1,4 +1,4 @@
-"""Cross-validated accuracy, with intervals and tests that respect superfamilies."""
+"""Cross-validated accuracy, with intervals that respect superfamilies."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 from sklearn.utils import Bunch
 
 from skfold.metrics._ranking import top_k_hits
@@ -49,14 +48,15 @@ def confidence_interval(
     (0.0, 1.0)
     """
     check_number("level", level, 0, 1)
-    sums, sizes = _by_group(values, groups)
+    sums, sizes = by_group(values, groups)
     draws = np.random.default_rng(random_state).integers(len(sums), size=(2000, len(sums)))
     means = sums[draws].sum(axis=1) / sizes[draws].sum(axis=1)
     low, high = np.quantile(means, [(1 - level) / 2, (1 + level) / 2])
     return float(low), float(high)
 
 
-def _by_group(values: ArrayLike, groups: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def by_group(values: ArrayLike, groups: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Return each group's sum and size."""
     weights = np.asarray(values, dtype=float)
     members = np.unique(check_labels(groups, len(weights), "groups"), return_inverse=True)[1]
     return np.bincount(members, weights), np.bincount(members)
@@ -123,76 +123,3 @@ def evaluate(
             queries=experiment.queries,
         )
     return results
-
-
-def compare(
-    first: Any,
-    second: Any,
-    X: Any,
-    y: ArrayLike,
-    *,
-    groups: ArrayLike | None = None,
-    cv: Any = None,
-    k: int = 1,
-    random_state: Seed = 0,
-) -> Bunch:
-    """Test whether two estimators differ in top-k accuracy, on the same splits.
-
-    The test is paired: it swaps the two estimators' results at random, a whole
-    superfamily at a time.
-
-    Parameters
-    ----------
-    first, second : classifier
-        The estimators.
-    X : list of str or Protein
-        The proteins.
-    y : array-like of shape (n_proteins,)
-        Their labels.
-    groups : array-like of shape (n_proteins,), default=None
-        Their superfamilies; by default ``Protein.superfamily``.
-    cv : splitter or list of (train, test), default=None
-        By default ``SuperfamilyKFold()``.
-    k : int, default=1
-        How many labels may be guessed.
-    random_state : int, Generator or None, default=0
-        Seeds the resampling.
-
-    Returns
-    -------
-    sklearn.utils.Bunch
-        The two ``accuracies``, their ``difference`` (first less second), its 95%
-        ``interval``, and the two-sided ``pvalue``.
-
-    Examples
-    --------
-    >>> from sklearn.dummy import DummyClassifier
-    >>> from skfold.datasets import make_folds
-    >>> from skfold.metrics import compare
-    >>> from skfold.ranking import TemplateRanker
-    >>> data = make_folds(random_state=0)
-    >>> result = compare(TemplateRanker(), DummyClassifier(), data.data, data.target)
-    >>> result.difference > 0.5, result.pvalue < 0.01
-    (True, True)
-    """
-    experiment = Experiment(X, y, groups, cv)
-    splits = type(cv)(experiment.splits) if isinstance(cv, list) else experiment.splits
-    data = experiment.data
-    a, b = (
-        evaluate(estimator, data.X, data.y, groups=groups, cv=splits, k=[k])["fused"]
-        for estimator in (first, second)
-    )
-    differences, tested = a.hits[k] - b.hits[k], experiment.units
-    test = stats.permutation_test(
-        [_by_group(differences, tested)[0]],
-        np.sum,
-        permutation_type="samples",
-        batch=500,
-        random_state=np.random.default_rng(random_state),
-    )
-    return Bunch(
-        accuracies=(a.accuracy[k], b.accuracy[k]),
-        difference=float(differences.mean()),
-        interval=confidence_interval(differences, tested, random_state=random_state),
-        pvalue=float(test.pvalue),
-    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import digamma
 from sklearn.metrics import roc_curve
 from sklearn.utils import check_array
 
@@ -39,6 +40,30 @@ def top_k_hits(
     array([1. , 0.5])
     """
     check_number("k", k, 1, integer=True)
+    better, tied = _count_rivals(y_true, y_score, labels)
+    return np.clip((k - better) / np.maximum(tied, 1), 0, 1) * (tied > 0)
+
+
+def reciprocal_ranks(y_true: ArrayLike, y_score: ArrayLike, labels: ArrayLike) -> np.ndarray:
+    """Return one over the rank of each query's label, averaged over the orders of a tie."""
+    better, tied = _count_rivals(y_true, y_score, labels)
+    return (digamma(better + tied + 1) - digamma(better + 1)) / np.maximum(tied, 1)
+
+
+def average_precisions(is_true: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return each row's average precision, a tie counting as one step; 0 with no true hit."""
+    result = np.zeros(len(scores))
+    for i in np.flatnonzero(is_true.any(axis=1)):
+        true = np.sort(-scores[i, is_true[i]])
+        found, listed = (np.searchsorted(s, true, "right") for s in (true, np.sort(-scores[i])))
+        result[i] = np.mean(found / listed)
+    return result
+
+
+def _count_rivals(
+    y_true: ArrayLike, y_score: ArrayLike, labels: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Count the labels that beat the true one, and those that equal it, itself included."""
     scores = check_array(y_score, ensure_2d=False, dtype=float, input_name="y_score")
     if scores.ndim == 1:
         scores = np.column_stack([-scores, scores])
@@ -52,8 +77,7 @@ def top_k_hits(
     classes, codes = np.unique(columns, return_inverse=True)
     scores = best_by_class(scores, codes, len(classes))
     own = np.where(truth[:, None] == classes, scores, -np.inf).max(axis=1, keepdims=True)
-    better, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
-    return np.clip((k - better) / np.maximum(tied, 1), 0, 1) * (tied > 0)
+    return (scores > own).sum(axis=1), (scores == own).sum(axis=1)
 
 
 def top_k_accuracy(

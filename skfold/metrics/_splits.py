@@ -64,7 +64,7 @@ class Experiment:
     ``queries`` holds the test rows, split after split, and ``units`` what each is resampled with.
     """
 
-    def __init__(self, X: Any, y: ArrayLike, groups: ArrayLike | None, cv: Any) -> None:
+    def __init__(self, X: Any, y: ArrayLike | None, groups: ArrayLike | None, cv: Any) -> None:
         check_score_columns(X)
         self.data = data = Training(X, y, groups)
         is_trusted = isinstance(cv, PublishedSplits) and data.named_groups is None
