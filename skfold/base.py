@@ -23,7 +23,7 @@ from skfold.crossfit import (
     learns_from_labels,
     warn_of_seen_groups,
 )
-from skfold.protein import Proteins, check_labels, check_proteins, training_digests
+from skfold.protein import Proteins, check_labels, check_proteins, find_ids, training_digests
 from skfold.utils import (
     IndexedTransformerMixin,
     best_by_class,
@@ -91,8 +91,9 @@ class TemplateEstimator(ProteinEstimator, metaclass=ABCMeta):
 
     def _check_templates(self, X: Any) -> Any:
         self.__dict__.pop("n_templates_", None)  # A fit that fails leaves no half of the last.
-        self._column_names = check_columns(X)
-        return self._check_input(X)
+        self._column_names, checked = check_columns(X), self._check_input(X)
+        self.template_ids_ = find_ids(X, checked)
+        return checked
 
     def _check_queries(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -335,7 +336,7 @@ class BaseRanker(ClassifierMixin, TemplateEstimator):
         """Return each class's share of the votes that the classes' best templates cast.
 
         The shares, at a temperature of 0.5, suit stacking and soft voting. They are not
-        calibrated: for chances, wrap the ranker in ``CalibratedClassifierCV``.
+        calibrated: for chances, wrap the ranker in ``TemplateRanker``.
 
         Parameters
         ----------

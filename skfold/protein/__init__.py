@@ -5,6 +5,7 @@ from skfold.protein._checks import (
     check_labels,
     check_proteins,
     find_groups,
+    find_ids,
     is_matrix,
     name_of,
     require_groups,

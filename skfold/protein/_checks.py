@@ -141,3 +141,11 @@ def require_groups(X: Any, groups: ArrayLike | None) -> np.ndarray:
             "Protein.superfamily. Without them relatives leak into the test."
         )
     return found
+
+
+def find_ids(given: Any, checked: Any) -> list[Any]:
+    """Return each protein's id, or else its label in the index of pandas input, or None."""
+    index = given.index if hasattr(given, "iloc") else [None] * n_rows(checked)
+    if not isinstance(checked, list):
+        return list(index)
+    return [label if p.id is None else p.id for p, label in zip(checked, index, strict=True)]

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from skfold.protein import Proteins
+from skfold.crossfit import check_input
+from skfold.protein import Proteins, find_ids
 from skfold.ranking._lists import unwrap
-from skfold.utils import check_number
+from skfold.utils import check_choice, check_number
 
 
 def find_ranker(estimator: Any, X: Any) -> tuple[Any, Any]:
@@ -49,7 +51,7 @@ def template_scores(estimator: Any, X: Proteins) -> np.ndarray:
     return ranker.template_scores(X)
 
 
-def rank(estimator: Any, X: Proteins, k: int = 5) -> np.ndarray:
+def rank(estimator: Any, X: Proteins, k: int = 5, *, output: str = "positions") -> Any:
     """Return each query's best templates.
 
     Parameters
@@ -60,11 +62,15 @@ def rank(estimator: Any, X: Proteins, k: int = 5) -> np.ndarray:
         The queries.
     k : int, default=5
         How many templates to give, or all if there are fewer.
+    output : {"positions", "ids", "table"}, default="positions"
+        Name the templates by their positions in the training data, or by their ids. An id
+        is ``Protein.id``, or else the label in the index of pandas input, or else the position.
 
     Returns
     -------
-    ndarray of shape (n_queries, k)
-        Positions in the training data, the best first.
+    ndarray of shape (n_queries, k), or dict of ndarray
+        The templates, the best first. A table is ready for a DataFrame: it has the columns
+        ``query``, ``rank``, ``template``, ``label`` and ``score``, and k rows for each query.
 
     Examples
     --------
@@ -72,9 +78,40 @@ def rank(estimator: Any, X: Proteins, k: int = 5) -> np.ndarray:
     >>> ranker = TemplateRanker().fit(["GGDEG", "MKVLW", "MKAAA"], ["a", "b", "c"])
     >>> rank(ranker, ["MKVIW"], k=2)
     array([[1, 2]])
+    >>> rank(ranker, ["MKVIW"], k=2, output="table")["label"].tolist()
+    ['b', 'c']
     """
     check_number("k", k, 1, integer=True)
-    return np.argsort(-template_scores(estimator, X), axis=1, kind="stable")[:, :k].copy()
+    check_choice("output", output, ("positions", "ids", "table"))
+    X = list(X) if isinstance(X, Iterator) else X
+    scores = template_scores(estimator, X)
+    best = np.argsort(-scores, axis=1, kind="stable")[:, :k].copy()
+    if output == "positions":
+        return best
+    ids = _or_positions(_template_ids(estimator, scores.shape[1]))[best]
+    if output == "ids":
+        return ids
+    return {
+        "query": _or_positions(find_ids(X, check_input(X))).repeat(best.shape[1]),
+        "rank": np.tile(1 + np.arange(best.shape[1]), len(best)),
+        "template": ids.ravel(),
+        "label": unwrap(estimator, None)[0].template_labels_[best.ravel()],
+        "score": np.take_along_axis(scores, best, axis=1).ravel(),
+    }
+
+
+def _template_ids(estimator: Any, n_templates: int) -> list[Any]:
+    """Ask the steps in turn, since a ranker of precomputed scores has seen no protein."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    ids = getattr(estimator, "template_ids_", [])
+    for _, step, *_ in getattr(estimator, "steps", getattr(estimator, "transformer_list", [])):
+        if all(name is None for name in ids):
+            ids = _template_ids(step, n_templates)
+    return ids if len(ids) == n_templates else [None] * n_templates
+
+
+def _or_positions(ids: list[Any]) -> np.ndarray:
+    return np.fromiter((i if name is None else name for i, name in enumerate(ids)), object)
 
 
 def list_scores(estimator: Any, X: Proteins) -> dict[str, np.ndarray]:
