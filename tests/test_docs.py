@@ -38,7 +38,12 @@ def test_code_in_page(page):
 
 @pytest.mark.parametrize(
     ("script", "printed"),
-    [("grid_search", "Top-1 on unseen"), ("outside_hits", "fused "), ("own_labels", "p3_3_2 f3")],
+    [
+        ("compare", "p (Holm)"),
+        ("grid_search", "Top-1 on unseen"),
+        ("outside_hits", "fused "),
+        ("own_labels", "p3_3_2 f3"),
+    ],
 )
 def test_example(script, printed, capsys):
     runpy.run_path(str(ROOT / "examples" / f"{script}.py"))

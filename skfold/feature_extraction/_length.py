@@ -6,10 +6,16 @@ import numpy as np
 
 from skfold.feature_extraction._base import BaseVectorizer
 from skfold.protein import Protein
+from skfold.utils import check_choice
 
 
 class LengthVectorizer(BaseVectorizer):
     """Give each protein's length: the baseline that any method has to beat.
+
+    Parameters
+    ----------
+    log : bool, default=False
+        Give its natural logarithm, which suits a linear classifier.
 
     Examples
     --------
@@ -19,11 +25,16 @@ class LengthVectorizer(BaseVectorizer):
            [5.]])
     """
 
+    def __init__(self, log: bool = False) -> None:
+        self.log = log
+
     def _fit(self, proteins: list[Protein]) -> int:
+        check_choice("log", self.log, (True, False))
         return 1
 
     def _transform(self, proteins: list[Protein]) -> np.ndarray:
-        return np.array([[len(protein)] for protein in proteins], dtype=float)
+        lengths = np.array([[len(protein)] for protein in proteins], dtype=float)
+        return np.log(lengths) if self.log else lengths
 
     def _names(self) -> list[str]:
-        return ["length"]
+        return ["log_length" if self.log else "length"]
