@@ -76,10 +76,10 @@ def test_rank_names_templates_without_ids_by_index_or_position():
 
 def test_diagram_has_a_box_for_each_list():
     model = make_sequence_dfg()
-    model.rankers.append(("<b>", AlignmentKernel()))
+    model.rankers.append(("<x>", AlignmentKernel()))
     html = model._repr_mimebundle_()["text/html"]
     boxes = re.findall(r"<div>([^<]+)</div>", html)
     assert {"DFGPageRankReranker", "ltr: LambdaMARTRanker", "length: VectorSimilarity"} < set(boxes)
-    assert "<b>" not in html
+    assert "<x>" not in html
     with config_context(display="text"):
         assert model._repr_mimebundle_() == {"text/plain": repr(model)}
