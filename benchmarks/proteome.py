@@ -14,6 +14,7 @@ from skfold import FoldRecognizer
 from skfold.metrics import expected_calibration_error
 
 LENGTHS = (25, 50, 100, 200, 400, 1000)
+DISORDER = "Disordered residues in confident domains"
 CONFIDENT = FoldRecognizer().threshold
 
 
@@ -38,6 +39,13 @@ def confident_residues(calls):
     return set().union(*(c.residues for c in calls if c.confidence >= CONFIDENT))
 
 
+def measure_disorder(half, every, find):
+    proteins, marked = (column[sets.HALVES[half]][::every] for column in sets.disprot())
+    inside = map(confident_residues, find(proteins))
+    count = sum(len(a & b) for a, b in zip(inside, marked, strict=True))
+    return percent(count / sum(map(len, marked)))
+
+
 def measure_ready(half, every, params):
     """The ready model has seen all of SCOPe, and the tuning half of the disorder."""
     recognizer, rows, table = FoldRecognizer.pretrained(**params), sets.HALVES[half], {}
@@ -47,10 +55,7 @@ def measure_ready(half, every, params):
     shares = " / ".join(percent(v.mean()) for v in (named, placed, placed[several]))
     table[f"E. coli, {len(named):,} domains: named / placed / placed if several"] = shares
 
-    proteins, marked = (column[rows][::every] for column in sets.disprot())
-    inside = map(confident_residues, call(recognizer, proteins))
-    count = sum(len(a & b) for a, b in zip(inside, marked, strict=True))
-    table["Disordered residues in confident domains"] = percent(count / sum(map(len, marked)))
+    table[DISORDER] = measure_disorder(half, every, partial(call, recognizer))
 
     shares = []
     for length in LENGTHS:
@@ -94,6 +99,10 @@ def main():
     settings = {name: {"preset": name, "dtype": args.dtype} for name in args.presets}
     if "ready" in args.parts:
         columns = {name: measure_ready(args.half, args.every, p) for name, p in settings.items()}
+        scope = sets.library()
+        peer = partial(sets.phmmer, templates=scope.data, labels=scope.families, evalue=1e-6)
+        measure = partial(measure_disorder, args.half, args.every, peer)
+        columns["phmmer"] = {DISORDER: cached(measure, "disorder", args.half, args.every)}
         show_columns("The ready model", columns)
     if "chains" in args.parts:
         train, scope = sets.chains().train, sets.library()

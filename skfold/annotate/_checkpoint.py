@@ -75,6 +75,11 @@ def weights_digest(checkpoint: Checkpoint) -> str:
     return Weights(checkpoint).digest()
 
 
+def files_digest(checkpoint: Checkpoint) -> str:
+    """Return the revision that a model would have as a folder."""
+    return digest_folder(_find_folder(checkpoint.name, checkpoint.revision), _FILES)
+
+
 def find_checkpoint(model: str, revision: str | None) -> Checkpoint:
     """Describe a model on Hugging Face or in a folder, downloading it if necessary."""
     folder = _find_folder(model, revision)

@@ -10,10 +10,7 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from skfold.protein import Protein, residues
-from skfold.recognizer._relatives import significance
-
-# Minus the log10 of the E-value from which two sequences count as relatives.
-MIN_SIGNIFICANCE = 2.0
+from skfold.recognizer._relatives import MIN_SIGNIFICANCE, significance
 
 _WINDOWS, _PER_WINDOW = (50, 100, 200, 400, 800), 3
 _TILE, _PER_FOLD = 1200, 5

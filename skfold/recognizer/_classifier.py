@@ -119,7 +119,7 @@ class DomainClassifier(Storable, ClassifierMixin, ProteinEstimator):
         self.classes_ = np.array(np.unique(data.y).tolist())
         self.groups_, self.group_classes_, members = number_groups(data)
         proteins = [data.X[row].replace(superfamily=int(members[row])) for row in data.order]
-        folds, members = data.y[data.order], members[data.order]
+        folds, members = self.classes_[data.labels[data.order]], members[data.order]
         pooler = MomentPooler().fit(proteins)
         rows = zip(proteins, pooler.transform(proteins), strict=True)
         summaries = [Protein(p.sequence, superfamily=p.superfamily, pooled=row) for p, row in rows]

@@ -14,7 +14,7 @@ class Hit(NamedTuple):
     template: int
     pairs: np.ndarray  # (n, 2): positions in the chain and in the template, from 0
     coverage: float  # the share of the template that is paired
-    kinship: float  # 0 unless the sequences are alike beyond chance; about 3 at E = 1e-20
+    kinship: float  # 0 unless the sequences are alike beyond chance
 
 
 class Domain(NamedTuple):

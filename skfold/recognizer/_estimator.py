@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state, gen_batches
@@ -20,6 +21,7 @@ from skfold.crossfit import Training, warn_of_seen_groups
 from skfold.neural import FoldEncoder
 from skfold.protein import Protein, Proteins, check_proteins
 from skfold.recognizer import _format, _models
+from skfold.recognizer._rows import Row, blank_row, describe
 from skfold.recognizer._search import Search
 from skfold.recognizer._training import Trainer
 from skfold.utils import (
@@ -36,6 +38,8 @@ READY_MODELS = {name: Path(__file__).with_name(f"{name}.skfold") for name in ("s
 _PARTS = ("models", "finder", "classifiers", "calibrators", "names")
 # Fewer than FoldEncoder's own, since ten or more heads are trained.
 _N_EPOCHS = 20
+# Proteins in one task, which under Dask or processes also carries the library.
+_CHUNK = 40
 
 
 class FoldRecognizer(ClassifierMixin, ProteinEstimator):
@@ -177,6 +181,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         state = _format.read(path)
         self = cls(state.models[-1].name, **state.params)._keep(state)
         self.templates = self.classifiers_[0].templates
+        self.search_model = state.models[0].name if state.models[1:] else "auto"
         if params.get("templates", self.templates) != self.templates:
             raise ValueError(f"templates is fixed by fit: {path} has {self.templates}.")
         return self.set_params(**params)
@@ -190,7 +195,9 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             The file. An old one is replaced only once the new one is complete.
         """
         check_is_fitted(self)
-        params = {"threshold": float(self.threshold), "dtype": self.dtype}
+        # Other number types suit only some machines, so they are not the file's to choose.
+        dtype = "float32" if self.dtype == "float32" else "auto"
+        params = {"threshold": float(self.threshold), "dtype": dtype}
         _format.write(path, {"params": params} | {k: getattr(self, f"{k}_") for k in _PARTS})
 
     def fit(
@@ -239,8 +246,8 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         )
         empty = [] if decoys is None else sorted(map(str, check_proteins(decoys)))
         search = trainer.run(empty, self.n_jobs or -1)
-        codes = map(str, [*search.classifiers[0].classes_, *search.classifiers[0].groups_])
-        known = {code: str(names[code]) for code in codes if names and code in names}
+        codes = set(map(str, [*search.classifiers[0].classes_, *search.classifiers[0].groups_]))
+        known = {str(code): str(name) for code, name in (names or {}).items() if str(code) in codes}
         return self._keep(vars(search) | {"models": models, "names": known})
 
     def predict(self, X: Proteins) -> np.ndarray:
@@ -328,7 +335,7 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
             and one with no domain has one row, whose ``call`` is ``"none"``.
         """
         check_number("top", top, 1, integer=True)
-        proteins, task = check_proteins(X), partial(Search.rows, top=top, threshold=self.threshold)
+        proteins, task = check_proteins(X), partial(self._rows, top=top)
         found = (rows for chunk in self._map(task, proteins) for rows in chunk)
         return [
             row
@@ -343,6 +350,14 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         names = [self.search_model, self.model][-len(self.models_) :]
         stages = list(zip(self.models_, names, strict=True))[: 1 if self.preset == "fast" else None]
         return [self._annotator(model, name, 1, False) for model, name in stages]
+
+    def _rows(self, search: Search, proteins: list[Protein], top: int) -> list[list[Row]]:
+        classifier = self.classifiers_[0]
+        return [
+            [row for c in calls for row in describe(c, classifier, self.names_, self.threshold)]
+            or [blank_row(classifier)]
+            for calls in search.calls(proteins, top)
+        ]
 
     def _annotator(self, model: Any, name: PathLike, n_jobs: int | None, verbose: bool) -> Any:
         options = {"device": self.device, "dtype": self.dtype, "cache": self.cache}
@@ -367,12 +382,13 @@ class FoldRecognizer(ClassifierMixin, ProteinEstimator):
         """Yield the results of ``task(search, proteins)``, chunk by chunk."""
         check_is_fitted(self)
         self._check_params()
-        parts = self.classifiers_, self.finder_, self.calibrators_, self.names_
+        parts = self.classifiers_, self.finder_, self.calibrators_
         task = partial(task, Search(self.annotators_, *parts))
+        n_jobs = self.n_jobs or -1
         style = {"unit": " proteins", "delay": 2, "disable": not self.verbose}
         with tqdm(total=len(proteins), **style) as progress:
-            for batch in gen_batches(len(proteins), 256):
+            for batch in gen_batches(len(proteins), 4 * _CHUNK * effective_n_jobs(n_jobs)):
                 # The library's own models read the sequences, whatever else the proteins carry.
                 bare = [Protein(protein.sequence) for protein in proteins[batch]]
-                yield from map_chunks(task, [bare], self.n_jobs or -1, max_size=16)
+                yield from map_chunks(task, [bare], n_jobs, max_size=_CHUNK)
                 progress.update(len(bare))

@@ -24,7 +24,7 @@ from skfold.protein import (
 )
 from skfold.ranking import make_embedding_reranker
 from skfold.recognizer import _candidates, _relatives
-from skfold.recognizer._candidates import MIN_SIGNIFICANCE, Candidate, window_means
+from skfold.recognizer._candidates import Candidate, window_means
 from skfold.recognizer._domain import Domain, Hit, stretches
 from skfold.similarity import AlignmentKernel
 from skfold.utils import Storable, check_number, check_shape
@@ -54,8 +54,8 @@ class HitFinder(Storable, ProteinEstimator):
     Windows of the chain each pick a few templates by their mean embedding, and a search by
     sequence adds close relatives. Each is aligned, by embeddings and letters together. The
     best hit is taken, unless several smaller ones explain its residues better. The hits that it
-    overlaps are aligned again with what is left, and so on. So one template can be found many times, and a domain can be found around another
-    that is inserted into it.
+    overlaps are aligned again with what is left, and so on. So one template can be found many
+    times, and a domain can be found around another that is inserted into it.
 
     Parameters
     ----------
@@ -199,9 +199,7 @@ class HitFinder(Storable, ProteinEstimator):
         classes = self.sequences_.template_columns(candidate.template)
         letters, kinship = self.sequences_.scorer_.table_[:, classes], 0.0
         if candidate.is_relative:
-            score = local_alignment(letters[chain.letters[rows]], *_relatives.GAPS)[0]
-            excess = float(_relatives.significance(self.sequences_, score)) - MIN_SIGNIFICANCE
-            kinship = float(np.log1p(max(excess, 0)))
+            kinship = _relatives.kinship(self.sequences_, letters[chain.letters[rows]])
         weight = _LETTER_WEIGHTS[kinship > 0]
         template = self.ranker_.named_lists_["alignment"].template_columns(candidate.template)
         cells = chain.columns[rows] @ template.T

@@ -13,7 +13,7 @@ from skfold.recognizer._chains import make_decoy
 
 KNOWN_GROUP, NEW_GROUP, NEW_LABEL, DECOY = range(4)
 # The weight of each kind of query that the confidence is calibrated for.
-MIX = np.array([0.6, 0.2, 0.2, 0.15])
+MIXES = {"domains": (0.6, 0.2, 0.2, 0.15), "hits": (0.72, 0.16, 0.08, 0.09)}
 BACKGROUND = Path(__file__).with_name("background.fasta")
 
 _MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 600
@@ -68,10 +68,10 @@ def _draw_splits(
             break
 
 
-def mix_weights(kinds: np.ndarray, n_labels: int) -> np.ndarray:
-    """Weigh the kinds of query as in ``MIX``, but new labels more where few are known."""
-    shares = MIX.copy()
-    shares[NEW_LABEL] *= max(1, 12 / n_labels**0.5)
+def mix_weights(kinds: np.ndarray, mix: str, n_labels: int) -> np.ndarray:
+    """Weigh the kinds of query as in one of ``MIXES``, but new labels more where few are known."""
+    shares = np.array(MIXES[mix])
+    shares[NEW_LABEL] = max(shares[NEW_LABEL], 2.4 / n_labels**0.5)
     return shares[kinds] / np.bincount(kinds)[kinds]
 
 

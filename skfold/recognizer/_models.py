@@ -7,9 +7,16 @@ from typing import Any
 
 from sklearn.utils import Bunch
 
-from skfold.annotate import FAST_MODEL, ESMAnnotator, find_checkpoint, weights_digest
+from skfold.annotate import (
+    FAST_MODEL,
+    ESMAnnotator,
+    files_digest,
+    find_checkpoint,
+    weights_digest,
+)
 from skfold.utils import PathLike
 
+# Spelled out, since a saved file must not follow a later meaning of "auto".
 _LAYERS, _POOLED_LAYERS = (0.6, 0.83), (0.43, 0.6, 0.73, 0.83)
 _FAST_WIDTH = 480
 
@@ -34,15 +41,30 @@ def make_annotator(model: Bunch, name: PathLike, **options: Any) -> ESMAnnotator
     name = model.name if name == "auto" else os.fspath(name)
     revision = model.revision if name == model.name and not os.path.isdir(name) else None
     options |= {"pooled_layers": model.pooled_layers, "revision": revision}
-    annotator = ESMAnnotator(name, model.layers, **options).fit(["A"])
-    if annotator.checkpoint_.revision != model.revision:
-        digest = model.digest or weights_digest(find_checkpoint(model.name, model.revision))
-        if weights_digest(annotator.checkpoint_) != digest:
-            raise ValueError(
-                f"The library was trained on {model.name}, and {name} has other weights. "
-                "Give a copy of that model, or fit a library with this one."
-            )
+    try:
+        annotator = ESMAnnotator(name, model.layers, **options).fit(["A"])
+    except OSError as error:
+        raise OSError(
+            f"{str(error).rstrip('.')}. To use copies on disk, give their folders as --esm and "
+            "--search-esm (in Python, model= and search_model=)."
+        ) from error
+    if not _is_copy(annotator.checkpoint_, model):
+        raise ValueError(
+            f"The library was trained on {model.name}, and {name} has other weights. "
+            "Give a copy of that model, or fit a library with this one."
+        )
     return annotator
+
+
+def _is_copy(checkpoint: Any, model: Bunch) -> bool:
+    if checkpoint.revision == model.revision:
+        return True
+    if model.digest:
+        return weights_digest(checkpoint) == model.digest
+    # A version 1 file knows a folder only by the digest of its files, and a name by its commit.
+    if os.path.isabs(model.name):
+        return files_digest(checkpoint) == model.revision
+    return weights_digest(checkpoint) == weights_digest(find_checkpoint(model.name, model.revision))
 
 
 def _describe(name: PathLike, pooled_layers: tuple[float, ...]) -> Bunch:

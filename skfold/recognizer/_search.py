@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,18 +13,17 @@ from skfold.annotate import ESMAnnotator
 from skfold.protein import Protein
 from skfold.recognizer._calibration import Calibrator, Verdict
 from skfold.recognizer._classifier import DomainClassifier, Evidence
-from skfold.recognizer._domain import Domain
+from skfold.recognizer._domain import Domain, stretches
 from skfold.recognizer._hits import HitFinder
 from skfold.recognizer._segments import Segmenter
 
-Row = dict[str, Any]
-
-# Below this a weak hit is no domain, and above that the large model seldom changes the call.
+# Outside these confidences, the large model seldom changes a call.
 _HOPELESS, _SETTLED = 0.1, 0.9
-# A hit that scores this much is a domain, however little is known of its fold.
-_STRONG_HIT = 4.0
-_LISTS = ("pooled", "alignment", "encoder")
-_ENDS = ("query_start", "query_end", "template_start", "template_end")
+# A hit that is less sure than this is no domain, unless it is to a relative.
+_FAINT = 0.2
+# A stretch of such a length, between hits that are this sure, may be one domain.
+_SURE, _SHORTEST, _LONGEST = 0.8, 40, 450
+LISTS = ("pooled", "alignment", "encoder")
 
 
 class Piece(NamedTuple):
@@ -35,6 +34,14 @@ class Piece(NamedTuple):
     protein: Protein  # as the first stage reads it
 
 
+class Call(NamedTuple):
+    """A piece, its row of the verdict and, for each rank, a template with its scores."""
+
+    piece: Piece
+    verdict: Verdict
+    templates: list[tuple[int, list[float]]]
+
+
 @dataclass
 class Search:
     """The fitted parts, with an annotator for each stage that is to be used."""
@@ -43,26 +50,24 @@ class Search:
     classifiers: Sequence[DomainClassifier]
     finder: HitFinder | Segmenter | None
     calibrators: dict[str, Sequence[Calibrator]] = field(default_factory=dict)
-    names: Mapping[str, str] = field(default_factory=dict)
 
-    def whole(self, proteins: Sequence[Protein]) -> list[Piece]:
-        """Take each protein as one domain."""
-        annotated = self.annotators[0].transform(proteins)
-        return [Piece(i, Domain(np.arange(len(p))), p) for i, p in enumerate(annotated)]
+    def whole(self, chains: Sequence[Protein]) -> list[Piece]:
+        """Take each embedded protein as one domain."""
+        return [Piece(i, Domain(np.arange(len(chain))), chain) for i, chain in enumerate(chains)]
 
-    def cut(self, proteins: Sequence[Protein]) -> list[Piece]:
-        """Find the domains of whole chains."""
+    def cut(self, chains: Sequence[Protein]) -> list[Piece]:
+        """Find the domains of embedded chains."""
         assert self.finder
-        chains, pieces = self.annotators[0].transform(proteins), []
+        pieces = []
         for i, (chain, domains) in enumerate(zip(chains, self.finder.find(chains), strict=True)):
             for domain in domains:
-                part, letters = chain, "".join(chain.sequence[a - 1 : b] for a, b in domain.ranges)
-                if domain.hit:
-                    part = Protein(letters, embedding=chain.embedding[domain.positions])
-                elif len(domains) > 1:
+                piece = _slice(i, chain, domain)
+                if not domain.hit:
                     # Segments are calibrated as domains on their own, so they are embedded so.
-                    (part,) = self.annotators[0].transform([letters])
-                pieces.append(Piece(i, domain, part))
+                    alone = [piece.protein.sequence]
+                    (part,) = self.annotators[0].transform(alone) if domains[1:] else [chain]
+                    piece = piece._replace(protein=part)
+                pieces.append(piece)
         return pieces
 
     def first_evidence(self, pieces: Sequence[Piece]) -> Evidence:
@@ -110,66 +115,91 @@ class Search:
 
     def confidences(self, proteins: Sequence[Protein]) -> np.ndarray:
         """Return each fold's probability, for proteins of one domain."""
-        return self.judge(self.whole(proteins), 1)[0].chances
+        return self.judge(self.whole(self.annotators[0].transform(proteins)), 1)[0].chances
 
-    def rows(self, proteins: Sequence[Protein], top: int, threshold: float) -> list[list[Row]]:
-        """Return each protein's rows, but for the columns that describe the protein."""
-        pieces, found = self.cut(proteins), [list[Row]() for _ in proteins]
+    def calls(self, proteins: Sequence[Protein], top: int) -> list[list[Call]]:
+        """Return each chain's domains, named, in the order of their starts."""
+        chains = self.annotators[0].transform(proteins)
+        found = self._call(self.cut(chains), len(chains), top)
+        if isinstance(self.finder, HitFinder):
+            # A remote domain is often hit in part, or in pieces. What is in doubt is tried whole.
+            pieces = [
+                _slice(i, chain, Domain(positions))
+                for i, chain in enumerate(chains)
+                for positions in _doubtful_stretches(len(chain), found[i])
+            ]
+            for calls, wholes in zip(found, self._call(pieces, len(chains), top), strict=True):
+                for whole in wholes:
+                    calls[:] = _better(calls, whole)
+                calls[:] = filter(_is_domain, calls)
+        return [sorted(calls, key=lambda c: c.piece.domain.positions[0]) for calls in found]
+
+    def _call(self, pieces: list[Piece], n_chains: int, top: int) -> list[list[Call]]:
+        found: list[list[Call]] = [[] for _ in range(n_chains)]
         for batch in gen_batches(len(pieces), 32) if pieces else []:
-            verdict, evidence = self.judge(pieces[batch], top)
+            verdicts, evidence = self.judge(pieces[batch], top)
             for n, piece in enumerate(pieces[batch]):
-                is_strong = not piece.domain.hit or piece.domain.hit.score >= _STRONG_HIT
-                if is_strong or verdict.chances[n].max() >= _HOPELESS:
-                    found[piece.chain] += self._describe(piece, verdict, evidence, n, threshold)
-        return [rows or [self._blank() | {"rank": 1, "call": "none"}] for rows in found]
+                verdict = Verdict(*(field[n] for field in verdicts))
+                lists = {name: scores[n] for name, scores in evidence.lists.items()}
+                templates = [self._template(piece, g, lists) for g in verdict.groups if lists]
+                found[piece.chain].append(Call(piece, verdict, templates))
+        return found
 
-    def _blank(self) -> Row:
-        names = ["query", "start", "end", "rank", "fold", "superfamily", "confidence", "call"]
-        if self.classifiers[0].ranker_ is not None:
-            names += ["template", *_ENDS, *(f"{name}_score" for name in _LISTS)]
-        names += ["ranges", "fold_name", "superfamily_name", "superfamily_confidence"]
-        return dict.fromkeys([*names, "description"])
+    def _template(self, piece: Piece, group: int, lists: dict[str, np.ndarray]) -> Any:
+        """Return a template of a group, the hit's if it can be, and each list's score of it."""
+        ranker, hit = self.classifiers[0].ranker_, piece.domain.hit
+        is_member = ranker.template_groups_ == group
+        best = int(np.where(is_member, lists["fused"], -np.inf).argmax())
+        best = hit.template if hit and is_member[hit.template] else best
+        if np.sum(lists["pooled"] >= lists["pooled"][best]) <= ranker.n_candidates:
+            return best, [lists[name][best] for name in LISTS]
+        # Off the shortlist, the later lists hold only fillers.
+        later = (ranker.named_lists_[name] for name in LISTS[1:])
+        scores = (item.score_candidates([piece.protein], [[best]])[0, 0] for item in later)
+        return best, [lists["pooled"][best], *scores]
 
-    def _describe(
-        self, piece: Piece, verdict: Verdict, evidence: Evidence, n: int, threshold: float
-    ) -> Iterator[Row]:
-        classifier, ranges = self.classifiers[0], piece.domain.ranges
-        for rank, (fold, group) in enumerate(zip(verdict.folds[n], verdict.groups[n], strict=True)):
-            label, name = classifier.classes_[fold].item(), classifier.groups_[group].item() or None
-            chance = float(verdict.chances[n, fold])
-            row = self._blank() | {
-                "start": ranges[0][0],
-                "end": ranges[-1][1],
-                "rank": rank + 1,
-                "fold": label,
-                "superfamily": name,
-                "confidence": round(chance, 3),
-                "call": "confident" if round(chance, 3) >= threshold else "uncertain",
-                "ranges": ",".join(f"{start}-{end}" for start, end in ranges),
-                "fold_name": self.names.get(str(label)),
-                "superfamily_name": self.names.get(name or ""),
-            }
-            if name and not np.isnan(given_fold := float(verdict.group_chances[n, rank])):
-                row["superfamily_confidence"] = round(chance * given_fold, 3)
-            if classifier.ranker_ is not None:
-                best, pairs = self._best_template(piece, group, evidence.lists["fused"][n])
-                row["template"] = classifier.template_ids_[best].item() or None
-                row |= {f"{k}_score": round(float(evidence.lists[k][n, best]), 3) for k in _LISTS}
-                if len(pairs):
-                    row |= dict(zip(_ENDS, (pairs[[0, -1]].T.ravel() + 1).tolist(), strict=True))
-            yield row
 
-    def _best_template(
-        self, piece: Piece, group: int, scores: np.ndarray
-    ) -> tuple[int, np.ndarray]:
-        """Return a template of a group, and its pairs with the chain: the hit's, if it can be."""
-        classifier, hit = self.classifiers[0], piece.domain.hit
-        is_member = classifier.ranker_.template_groups_ == group
-        if hit and is_member[hit.template]:
-            return hit.template, hit.pairs
-        best = int(np.where(is_member, scores, -np.inf).argmax())
-        pairs = classifier.align(piece.protein, best)
-        return best, np.column_stack([piece.domain.positions[pairs[:, 0]], pairs[:, 1]])
+def _slice(number: int, chain: Protein, domain: Domain) -> Piece:
+    letters = "".join(chain.sequence[start - 1 : end] for start, end in domain.ranges)
+    return Piece(number, domain, Protein(letters, embedding=chain.embedding[domain.positions]))
+
+
+def _doubtful_stretches(length: int, calls: list[Call]) -> Iterator[np.ndarray]:
+    """Yield each stretch between the sure domains that might be one too."""
+    is_open = np.ones(length, bool)
+    for call in filter(_is_sure, calls):
+        is_open[call.piece.domain.positions] = False
+    for stretch in stretches(np.flatnonzero(is_open)):
+        if _SHORTEST <= len(stretch) <= _LONGEST:
+            shared = [_shared(call, stretch) for call in calls]
+            is_broken = 0.5 * len(stretch) <= sum(shared) and max(shared) < 0.95 * len(stretch)
+            if is_broken or len(stretch) == length:
+                yield stretch
+
+
+def _better(calls: list[Call], whole: Call) -> list[Call]:
+    """Put a stretch in the place of the hits on it, if it is named with more confidence."""
+    others = [call for call in calls if not _shared(call, whole.piece.domain.positions)]
+    rivals = [call for call in calls if _shared(call, whole.piece.domain.positions)]
+    best = max((call.verdict.chances.max() for call in rivals), default=0)
+    return [*others, whole] if whole.verdict.chances.max() > best else calls
+
+
+def _shared(call: Call, stretch: np.ndarray) -> int:
+    return int(
+        np.diff(np.searchsorted(call.piece.domain.positions, [stretch[0], stretch[-1] + 1]))[0]
+    )
+
+
+def _is_sure(call: Call) -> bool:
+    hit = call.piece.domain.hit
+    return bool(call.verdict.chances.max() >= _SURE or (hit and hit.kinship > 1))
+
+
+def _is_domain(call: Call) -> bool:
+    # Short hits in doubt are mostly signal peptides and scraps of linkers.
+    is_long = len(call.piece.protein) >= _SHORTEST
+    return _is_sure(call) or (is_long and call.verdict.chances.max() >= _FAINT)
 
 
 def is_repetitive(sequence: str) -> bool:

@@ -122,7 +122,8 @@ class Trainer:
         self, twin: Search, queries: Queries, cuts: bool, cases: list[tuple[str, np.ndarray]]
     ) -> Batch | None:
         """Let a twin answer some cases, by their hits or whole."""
-        pieces = (twin.cut if cuts else twin.whole)([Protein(text) for text, _ in cases])
+        chains = self.annotators[0].transform([text for text, _ in cases])
+        pieces = twin.cut(chains) if cuts else twin.whole(chains)
         if not pieces:
             return None
         # A piece stands for the query that has half of it, or else for the last, a decoy.
@@ -144,7 +145,7 @@ class Trainer:
     def calibrate(self, name: str, batches: list[Batch]) -> list[Calibrator]:
         """Return a calibrator for each stage."""
         kinds = np.concatenate([kinds for kinds, _ in batches])
-        weights = mix_weights(kinds, self.labels.max() + 1)
+        weights = mix_weights(kinds, name, self.labels.max() + 1)
         return [
             Calibrator(mix).fit([t[stage] for _, t in batches], weights, kinds == DECOY)
             for stage, mix in enumerate(self.mixes[name])

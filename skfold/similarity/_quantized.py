@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from numba import njit
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from skfold.protein import Protein, Proteins, check_proteins, sample_proteins
 from skfold.similarity._embedding_scorers import EmbeddingScorer
@@ -87,7 +89,9 @@ class QuantizedScorer(Storable, ColumnScorer):
                 centres[: len(distinct)] = distinct
                 break
             kmeans = KMeans(_N_CODES, init="random", n_init=1, max_iter=12)
-            kmeans.set_params(random_state=self.random_state).fit(distinct)
+            # It warns if some vectors are all but equal, which only leaves codes unused.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                kmeans.set_params(random_state=self.random_state).fit(distinct)
             centres[:] = kmeans.cluster_centers_
             rest = rest - centres[_nearest(rest, centres)]
         return self

@@ -70,7 +70,7 @@ def flatten(root: Any, arrays: Arrays) -> Any:
     def visit(value: Any, path: str) -> Any:
         if id(value) in paths:
             return {"array" if isinstance(value, np.ndarray) else "same": paths[id(value)]}
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             paths[id(value)] = name = f"{len(arrays)}.{path.rpartition('.')[2]}"
             arrays[name] = value
             return {"array": name}

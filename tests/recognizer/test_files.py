@@ -1,14 +1,19 @@
 import json
+import shutil
 import tracemalloc
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 from skfold import FoldRecognizer
+from skfold.annotate import FAST_MODEL, find_checkpoint
+from skfold.annotate._checkpoint import Weights
 from skfold.datasets import make_folds
+from tests.helpers import MODEL
 from tests.recognizer.samples import DATA
 
 HERE = Path(__file__).parent
@@ -22,6 +27,31 @@ def test_saved_file_needs_no_cache_and_gives_the_same(recognizer):
     assert loaded.templates == recognizer.templates
     assert loaded.recognize(DATA.data[::16], 2) == recognizer.recognize(DATA.data[::16], 2)
     assert_allclose(loaded.predict_proba(DATA.data[:6]), recognizer.predict_proba(DATA.data[:6]))
+
+
+@pytest.mark.filterwarnings("ignore:Fewer than ten")
+@pytest.mark.parametrize("labels", [["x", "y"], [7, 3]])
+def test_labels_of_a_dataframe_are_saved_with_their_names(labels):
+    y = pd.Series(np.repeat(labels, 4), dtype=object)
+    fitted = FoldRecognizer(MODEL).fit(DATA.data[12:20], y, names={labels[1]: "Second"})
+    fitted.save("saved")
+    (row,) = FoldRecognizer.load("saved").recognize(DATA.data[18:19])
+    assert (row["fold"], row["fold_name"]) == (labels[1], "Second")
+
+
+def test_version_1_knows_the_model_of_a_folder_that_has_moved():
+    arrays = dict(np.load(HERE / "version1.skfold"))
+    shutil.copytree(Weights(find_checkpoint(MODEL, None)).folder, "moved")
+    folder = {"model": str(Path("gone").absolute()), "revision": find_checkpoint("moved", None)[1]}
+    header = json.dumps(json.loads(arrays["header"].item()) | folder)
+    np.savez("old.npz", **arrays | {"header": np.array(header)})
+    expected = FoldRecognizer.load(HERE / "version1.skfold").recognize(DATA.data[:1])
+    for name in ("moved", MODEL):
+        assert FoldRecognizer.load("old.npz", model=name).recognize(DATA.data[:1]) == expected
+    with pytest.raises(ValueError, match="other weights"):
+        FoldRecognizer.load("old.npz", model=FAST_MODEL).predict(DATA.data[:1])
+    with pytest.raises(OSError, match="--esm"):
+        FoldRecognizer.load("old.npz").predict(DATA.data[:1])
 
 
 @pytest.mark.parametrize("name", ANSWERS)

@@ -111,6 +111,16 @@ def test_parts_can_be_used_on_their_own(with_templates):
     assert with_templates.finder_.find(queries)[0][0].ranges == [(1, len(SECOND))]
 
 
+def test_scores_of_a_template_are_its_own_also_off_the_shortlist(with_templates):
+    (classifier,), rows = with_templates.classifiers_, with_templates.recognize([SECOND], top=6)
+    queries = with_templates.annotators_[0].transform([SECOND])
+    places = [classifier.template_ids_.tolist().index(row["template"]) for row in rows]
+    assert not set(places) <= set(classifier.ranker_.shortlist(queries).templates[0])
+    for name, similarity in classifier.ranker_.named_lists_.items():
+        expected = similarity.transform(queries)[0, places]
+        assert_allclose([row[f"{name}_score"] for row in rows], expected, atol=2e-3)
+
+
 def test_large_model_reads_only_the_doubtful_domains(monkeypatch):
     rows = np.flatnonzero(TRAIN)[:36]
     recognizer = FoldRecognizer(FAST_MODEL, search_model=MODEL)
