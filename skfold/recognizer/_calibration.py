@@ -11,6 +11,7 @@ from scipy.special import expit, log_softmax, softmax
 from sklearn.base import BaseEstimator
 
 from skfold.recognizer._classifier import Evidence
+from skfold.recognizer._relatives import CLEAR_KINSHIP
 from skfold.utils import Storable, best_by_class, mean_and_scale
 
 Features = dict[str, np.ndarray]
@@ -44,7 +45,9 @@ class Calibrator(Storable, BaseEstimator):
     """Choose a fold by a weighted sum of scores, and say how likely it is to be right.
 
     Two logistic regressions read the parts' scores, and their margins over the runner-up:
-    one for the best fold being right, and one for its best group, given that.
+    one for the best fold being right, and one for its best group, given that. A hit to a clear
+    relative gets at least the confidence that its sequence alone earns, since a neighbouring
+    domain can change its embedding past recognition.
 
     Parameters
     ----------
@@ -53,7 +56,7 @@ class Calibrator(Storable, BaseEstimator):
 
     Attributes
     ----------
-    coefficients_, group_coefficients_ : dict
+    coefficients_, group_coefficients_, kinship_coefficients_ : dict or None
         The coefficient of each feature, and ``"intercept"``.
     ceiling_ : float
         The most confidence that the held-out queries can prove.
@@ -68,7 +71,14 @@ class Calibrator(Storable, BaseEstimator):
     True
     """
 
-    _stored = ("coefficients_", "group_coefficients_", "ceiling_", "sharpness_", "share_")
+    _stored = (
+        "coefficients_",
+        "group_coefficients_",
+        "kinship_coefficients_",
+        "ceiling_",
+        "sharpness_",
+        "share_",
+    )
 
     def __init__(self, mix: Mapping[str, float]) -> None:
         self.mix = mix
@@ -102,6 +112,10 @@ class Calibrator(Storable, BaseEstimator):
             np.concatenate([t.is_group_right for t in trials])[right],
             weights[right],
         )
+        self.kinship_coefficients_ = None
+        if (is_kin := features.get("kinship", 0 * weights) > CLEAR_KINSHIP).any():
+            alone = {"kinship": features["kinship"][is_kin]}
+            self.kinship_coefficients_ = fit_logistic(alone, right[is_kin], weights[is_kin])
         gaps, known = [row for t in trials for row in t.gaps], np.flatnonzero(places > 0)
 
         def loss(power: float) -> float:
@@ -118,7 +132,11 @@ class Calibrator(Storable, BaseEstimator):
         views, scores = self._decide(evidence, parents)
         folds = np.argsort(-scores, axis=1, kind="stable")[:, :top]
         features = _fold_features(views, evidence.traits, parents, folds[:, 0])
-        first = np.minimum(_logistic(self.coefficients_, features), self.ceiling_)[:, None]
+        first = _logistic(self.coefficients_, features)
+        if self.kinship_coefficients_:
+            floor = _logistic(self.kinship_coefficients_, features)
+            first = np.maximum(first, floor * (features["kinship"] > CLEAR_KINSHIP))
+        first = np.minimum(first, self.ceiling_)[:, None]
         is_best = np.arange(scores.shape[1]) == folds[:, :1]
         rest = softmax(np.where(is_best, -np.inf, self.sharpness_ * scores), axis=1)
         rest *= np.minimum(self.share_ * (1 - first), 0.99 * first / rest.max(1, keepdims=True))

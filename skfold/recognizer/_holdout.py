@@ -13,7 +13,7 @@ from skfold.recognizer._chains import make_decoy
 
 KNOWN_GROUP, NEW_GROUP, NEW_LABEL, DECOY = range(4)
 # The weight of each kind of query that the confidence is calibrated for.
-MIXES = {"domains": (0.6, 0.2, 0.2, 0.15), "hits": (0.72, 0.16, 0.08, 0.09)}
+MIXES = {"domains": (0.6, 0.2, 0.2, 0.15), "hits": (0.85, 0.08, 0.07, 0.1)}
 BACKGROUND = Path(__file__).with_name("background.fasta")
 
 _MAX_ROUNDS, _ENOUGH_QUERIES, _MAX_OF_A_KIND = 4, 200, 600

@@ -17,6 +17,8 @@ from skfold.utils import Storable
 
 # Minus the log10 of the E-value from which two sequences count as relatives.
 MIN_SIGNIFICANCE = 2.0
+# The kinship, at an E-value of about 0.001, from which they are hardly ever unrelated.
+CLEAR_KINSHIP = 0.7
 
 # BLAST's gap costs for BLOSUM62, and its statistics for them.
 _GAPS, _LAMBDA, _K = (12.0, 1.0), 0.267, 0.041

@@ -15,6 +15,7 @@ from skfold.recognizer._calibration import Calibrator, Verdict
 from skfold.recognizer._classifier import DomainClassifier, Evidence
 from skfold.recognizer._domain import Domain, stretches
 from skfold.recognizer._hits import HitFinder
+from skfold.recognizer._relatives import CLEAR_KINSHIP
 from skfold.recognizer._segments import Segmenter
 
 # Outside these confidences, the large model seldom changes a call.
@@ -193,7 +194,7 @@ def _shared(call: Call, stretch: np.ndarray) -> int:
 
 def _is_sure(call: Call) -> bool:
     hit = call.piece.domain.hit
-    return bool(call.verdict.chances.max() >= _SURE or (hit and hit.kinship > 1))
+    return bool(call.verdict.chances.max() >= _SURE or (hit and hit.kinship > CLEAR_KINSHIP))
 
 
 def _is_domain(call: Call) -> bool:

@@ -31,7 +31,7 @@ _STAGES = (
     {"prototypes": 0.5, "fused": 0.5},
     {"prototypes": 0.2, "fused": 0.25, "large_prototypes": 0.65},
 )
-_HITS = {"hit": 0.03, "kinship": 0.35}
+_HITS = {"hit": 0.03, "kinship": 1.0}
 _N_SHUFFLES = 100
 
 # The kinds of some queries, and each stage's trials on them.

@@ -132,6 +132,7 @@ def _calibrator(a: Arrays, has_templates: bool) -> Calibrator:
     return Calibrator({views[0]: 1.0}).restore(
         coefficients_=dict(zip(names, a["confidence"].tolist(), strict=True)),
         group_coefficients_=None,
+        kinship_coefficients_=None,
         ceiling_=ceiling,
         sharpness_=sharpness,
         share_=share,

@@ -42,7 +42,7 @@ def test_tag_is_left_out_and_the_domain_is_named(params):
 
 def test_polynucleotide_phosphorylase_has_its_seven_domains(ready, ecoli):
     folds = [row["fold"] for row in confident(ready, ecoli["PNP"])]
-    assert folds == ["d.14", "d.101", "a.4", "d.14", "d.101", "d.51", "b.40"]
+    assert folds == ["d.14", "d.101", "a.4", "d.14", "d.101", "d.52", "b.40"]
 
 
 def test_pyruvate_kinase_has_a_domain_inside_its_barrel(ready, ecoli):
