@@ -114,7 +114,7 @@ class Calibrator(Storable, BaseEstimator):
         )
         self.kinship_coefficients_ = None
         if (is_kin := features.get("kinship", 0 * weights) > CLEAR_KINSHIP).any():
-            alone = {"kinship": features["kinship"][is_kin]}
+            alone = {name: features[name][is_kin] for name in ("kinship", "decoy")}
             self.kinship_coefficients_ = fit_logistic(alone, right[is_kin], weights[is_kin])
         gaps, known = [row for t in trials for row in t.gaps], np.flatnonzero(places > 0)
 

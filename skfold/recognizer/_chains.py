@@ -9,14 +9,18 @@ import numpy as np
 
 _DISORDER = "SPEKGADQRTNLVHIMFY"
 _DISORDER_WEIGHTS = np.array([11, 9, 10, 8, 8, 8, 6, 6, 5, 6, 4, 5, 4, 2, 2, 1.5, 1.5, 1.5])
+_MEMBRANE = "LLLLAAAIIVVGGFFMSTWYP"
 _TAGS = ("MGSSHHHHHHSSGLVPRGSH", "LEHHHHHH", "MDYKDDDDK", "GGGGSGGGGS", "MHHHHHHENLYFQG")
 
 
 def make_decoy(sequences: Sequence[str], length: int, rng: np.random.Generator) -> str:
     """Return residues that are no domain: shuffled ones, disorder or a coiled coil."""
     kind = rng.random()
-    if kind < 0.6:
-        letters = list(sequences[int(rng.integers(len(sequences)))])
+    if kind < 0.65:
+        # A short stretch has a more skewed composition than a whole protein.
+        text = sequences[int(rng.integers(len(sequences)))]
+        letters = list(text[int(rng.integers(max(len(text) - length, 0) + 1)) :][:length])
+        letters += list(rng.choice(list(_MEMBRANE), 2 * len(letters))) if kind < 0.15 else []
         return "".join(rng.choice(letters, length, replace=length > len(letters)))
     if kind < 0.85:
         return "".join(rng.choice(list(_DISORDER), length, p=rng.dirichlet(_DISORDER_WEIGHTS / 2)))

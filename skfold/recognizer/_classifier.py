@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted
 
 from skfold.align import local_alignment
@@ -14,7 +15,14 @@ from skfold.base import ProteinEstimator
 from skfold.crossfit import Training
 from skfold.feature_extraction import EmbeddingPooler, MomentPooler
 from skfold.neural import FoldEncoder, PooledNetwork
-from skfold.protein import Protein, Proteins, check_proteins, training_digests
+from skfold.protein import (
+    Protein,
+    Proteins,
+    check_proteins,
+    pooled,
+    sample_proteins,
+    training_digests,
+)
 from skfold.ranking import list_scores, make_embedding_reranker
 from skfold.similarity import EmbeddingScorer, FoldProjectionScorer, QuantizedScorer
 from skfold.utils import Storable, best_by_class, check_choice, check_shape, unit_rows
@@ -127,7 +135,7 @@ class DomainClassifier(Storable, ClassifierMixin, ProteinEstimator):
         self.group_encoder_ = self._head_behind(pooler, 0, 128, summaries, members)
         self.decoy_ = np.zeros(pooler.n_pooled_, np.float32)
         if decoys is not None:
-            self.decoy_ = unit_rows(pooler.transform(decoys)[:, : pooler.n_pooled_].mean(axis=0))
+            self.decoy_ = _decoy_direction(pooler, proteins, check_proteins(decoys))
         self.ranker_: Any = None
         self.template_ids_: Any = None
         if self.templates:
@@ -279,6 +287,16 @@ def number_groups(data: Training) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     names, numbers = np.unique(names.astype(str), return_inverse=True)
     pairs, members = np.unique(data.labels * len(names) + numbers, return_inverse=True)
     return names[pairs % len(names)], pairs // len(names), members
+
+
+def _decoy_direction(pooler: Any, proteins: list[Protein], decoys: list[Protein]) -> np.ndarray:
+    """Return the unit vector that best tells decoys from domains, by their mean embeddings."""
+    sample, width = sample_proteins(proteins, 4000), pooler.n_pooled_
+    means = np.array([pooled(protein) for protein in [*sample, *decoys]])
+    means = unit_rows((means - pooler.mean_[:width]) / pooler.scale_[:width])
+    model = LogisticRegression(class_weight="balanced")
+    model.fit(means, np.arange(len(means)) >= len(sample))
+    return unit_rows(model.coef_[0]).astype(np.float32)
 
 
 def _like_cosines(fused: np.ndarray, n_candidates: int) -> np.ndarray:

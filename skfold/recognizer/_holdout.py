@@ -41,7 +41,7 @@ def draw_rounds(
     unrelated = list(map(str, read_fasta(BACKGROUND))) if labels.max() < _ENOUGH_LABELS else []
     rounds = []
     for turn, (train, rows, kinds) in enumerate(splits):
-        lengths = np.geomspace(20, 400, max(len(rows) // 2, 12)).astype(int)
+        lengths = np.geomspace(20, 400, max(len(rows), 12)).astype(int)
         empty = [*(make_decoy(sequences, n, rng) for n in lengths), *decoys[turn :: len(splits)]]
         new = unrelated[turn :: len(splits)]
         kinds = np.append(kinds, np.repeat([NEW_LABEL, DECOY], [len(new), len(empty)]))

@@ -23,7 +23,7 @@ _HOPELESS, _SETTLED = 0.1, 0.9
 # A hit that is less sure than this is no domain, unless it is to a relative.
 _FAINT = 0.2
 # A stretch of such a length, between hits that are this sure, may be one domain.
-_SURE, _SHORTEST, _LONGEST = 0.8, 40, 450
+_SURE, _SHORTEST, _LONGEST = 0.8, 40, 350
 LISTS = ("pooled", "alignment", "encoder")
 
 
