@@ -336,7 +336,7 @@ class BaseRanker(ClassifierMixin, TemplateEstimator):
         """Return each class's share of the votes that the classes' best templates cast.
 
         The shares, at a temperature of 0.5, suit stacking and soft voting. They are not
-        calibrated: for chances, wrap the ranker in ``TemplateRanker``.
+        calibrated: for chances, wrap the ranker in ``CalibratedClassifierCV``.
 
         Parameters
         ----------

@@ -8,19 +8,16 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import clone
 from sklearn.utils import Bunch, Tags, estimator_html_repr
 
 from skfold.base import BaseRanker
 from skfold.crossfit import Training, check_score_columns
 from skfold.protein import Proteins
-from skfold.ranking._chances import Chances, label_scores, learn_chances
 from skfold.ranking._diagram import diagram_of
 from skfold.ranking._lists import HeldOut, ScoreBlock, check_list, fit_list, score_list
 from skfold.ranking._shortlist import Candidates, Shortlist, Source, gather
-from skfold.utils import check_n_jobs, check_number, map_chunks, warn_once
+from skfold.utils import check_n_jobs, check_number, map_chunks
 
 # Held-out shortlists of some training rows, as (scores, templates).
 Examples = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -33,46 +30,6 @@ class ListRanker(BaseRanker):
 
     n_candidates: int | None = None
     _takes_pair_features = False
-    # What predict_proba learned or, until its first call, what it will learn from.
-    _chances: Chances | tuple[ListRanker, Training] | None = None
-
-    def fit(self, X: Proteins, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        training = Training(self._check_templates(X), y, groups)
-        self._fit_checked(training)
-        self._chances = (clone(self), training) if self._keeps(training) else None
-        return self
-
-    def predict_proba(self, X: Proteins) -> np.ndarray:
-        """Return the chance of each label, for queries of new superfamilies of known labels.
-
-        The chances are learned from the held-out scores of up to 600 training proteins.
-        So that ``fit`` does not pay for that, the first call does: it fits the ranker once
-        more, and the training data is kept until then. Where nothing can be learned, it
-        warns and gives each label's uncalibrated share of the votes.
-
-        Parameters
-        ----------
-        X : list of str or Protein, or array-like of precomputed scores
-            The queries.
-
-        Returns
-        -------
-        ndarray of shape (n_queries, n_classes)
-            The chances, in the same order of size as ``decision_function``.
-        """
-        X, chances = self._check_queries(X), self._chances
-        if chances is not None and not isinstance(chances, Chances):
-            unfitted, training = chances
-            self._chances = chances = learn_chances(
-                training, clone(unfitted)._fit_checked(training)
-            )
-        if chances is None:
-            warn_once(
-                "These probabilities are not calibrated. That needs 8 proteins whose label is in "
-                "another group too, and a ranker that was not loaded from a file. With given "
-                "weights and over 2,000 templates, wrap the reranker in TemplateRanker."
-            )
-        return (chances or Chances())(self._map(self._label_scores, X))
 
     def shortlist(self, X: Proteins) -> Candidates:
         """Return only the candidates of each query, and their scores.
@@ -114,13 +71,6 @@ class ListRanker(BaseRanker):
         check_n_jobs(self.n_jobs)
         if self.n_candidates is not None:
             check_number("n_candidates", self.n_candidates, 1, integer=True)
-
-    def _keeps(self, training: Training) -> bool:
-        """Tell whether to keep the training data for ``predict_proba``."""
-        return True
-
-    def _label_scores(self, X: Any) -> np.ndarray:
-        return label_scores(self._score(X, None), self._labels)
 
     def _check_size(self, training: Training, limit: int) -> int:
         """Return the length of a shortlist, or raise if it is over a limit."""

@@ -19,7 +19,6 @@ from skfold.utils import Storable, check_number, check_shape, n_rows, standardiz
 
 # A handful of weights needs no more.
 _MAX_QUERIES = 600
-_MAX_KEPT = 2000
 
 
 class WeightedReranker(Storable, MultiListRanker):
@@ -89,11 +88,6 @@ class WeightedReranker(Storable, MultiListRanker):
             check_number("temperature_", state["temperature_"], 1e-6)
         self.ridge_, self.ridge_share_, self.n_templates_ = False, 0.0, len(self._labels)
         return self
-
-    def _keeps(self, training: Training) -> bool:
-        # A large library with given weights is a search engine: its embeddings may be gigabytes.
-        is_given = self.weights is not None and not isinstance(self.weights, str)
-        return not is_given or len(training.y) <= _MAX_KEPT
 
     def _stages(self, X: Any) -> list[np.ndarray]:
         shortlist = self._gather(self._sources(X), None)
