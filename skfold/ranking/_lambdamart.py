@@ -13,7 +13,7 @@ from skfold.ranking._base import Examples, HeldOutFusion, MultiListRanker
 from skfold.ranking._lists import unwrap
 from skfold.ranking._shortlist import Shortlist
 from skfold.ranking._weights import untried
-from skfold.utils import check_choice, check_number, min_max, standardize
+from skfold.utils import check_choice, check_number, content_key, min_max, reuse_rows, standardize
 
 _MAX_ROWS = 10_000  # LightGBM's limit for one query
 MIN_QUERIES = 4
@@ -187,10 +187,17 @@ class LambdaMARTRanker(MultiListRanker):
         }
         if self.monotonic:
             params["monotone_constraints"] = [1] * features.shape[2]
-        data = lightgbm.Dataset(
-            table[:, 1:].copy(), table[:, 0].copy(), group=list(map(len, blocks))
-        )
-        return lightgbm.train(params, data, self.n_estimators)
+        sizes = list(map(len, blocks))
+
+        def grow(_: list[int]) -> list[tuple[np.ndarray]]:
+            data = lightgbm.Dataset(table[:, 1:].copy(), table[:, 0].copy(), group=sizes)
+            text = lightgbm.train(params, data, self.n_estimators).model_to_string()
+            return [(np.frombuffer(text.encode(), np.uint8),)]
+
+        # The key holds the labels and the seed, so only the very same training finds these trees.
+        key = content_key(table, sizes, params, self.n_estimators)
+        ((text,),) = reuse_rows("trees", [key], grow)
+        return lightgbm.Booster(model_str=text.tobytes().decode())
 
     def _fuse(self, shortlist: Shortlist) -> np.ndarray:
         return self._predict(self.booster_, shortlist.scores)
@@ -199,7 +206,11 @@ class LambdaMARTRanker(MultiListRanker):
         features, fused = _features(scores), np.zeros(scores.shape[1:])
         if booster is not None:
             table = features.reshape(-1, len(scores))
-            fused += booster.predict(table, num_threads=1).reshape(fused.shape)
+            key = content_key(booster.model_to_string(), table)
+            ((values,),) = reuse_rows(
+                "leaves", [key], lambda _: [(booster.predict(table, num_threads=1),)]
+            )
+            fused += values.reshape(fused.shape)
         # Trees give many templates the same score: the first list decides among them.
         fused += 1e-6 * features[:, :, 0].astype(float)
         if (shares := self._untried_shares).any():

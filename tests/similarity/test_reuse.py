@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import lightgbm
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -9,7 +10,7 @@ from skfold import Protein
 from skfold.datasets import make_folds
 from skfold.feature_extraction import ACCVectorizer, SOFMVectorizer, TopNGramVectorizer
 from skfold.model_selection import SuperfamilyKFold
-from skfold.ranking import DFGPageRankReranker, TemplateRanker
+from skfold.ranking import DFGPageRankReranker, LambdaMARTRanker, TemplateRanker
 from skfold.similarity import AlignmentKernel, ColumnScorer, VectorSimilarity, _pairs
 from skfold.utils._reuse import _STORE, reuse_pairs, reuse_rows
 from tests.helpers import random_sequence
@@ -99,6 +100,18 @@ def test_hidden_state_and_profiles_count():
             [Protein(s, msa=[s[::-1]] * 2) for s in X],
         ):
             assert_same_without_reuse(lambda s=similarity, p=proteins: s.fit_transform(p))
+
+
+def test_trees_are_found_only_by_the_same_training(monkeypatch):
+    data, grown, train = make_folds(random_state=0), [], lightgbm.train
+    monkeypatch.setattr(lightgbm, "train", lambda *args: grown.append(1) or train(*args))
+    other = np.where(data.target == "f0", "f1", data.target)
+    changes = [{}, {"n_estimators": 4}, {"num_leaves": 2}, {"random_state": 1}]
+    for y, change in [(other, {}), *((data.target, change) for change in changes)]:
+        ltr = LambdaMARTRanker([("a", AlignmentKernel()), ("b", VectorSimilarity())])
+        ltr.set_params(**{"n_estimators": 3} | change)
+        assert_same_without_reuse(lambda r=ltr, y=y: r.fit(data.data, y).template_scores(X))
+    assert len(grown) == 5 * 2  # Once with reuse, and once without.
 
 
 def test_features_are_computed_once(monkeypatch):
