@@ -1,5 +1,6 @@
 """Annotation beside a plain transformers loop, and embedding alignment beside its products."""
 
+import os
 import tempfile
 
 import numpy as np
@@ -14,6 +15,7 @@ from skfold.similarity import AlignmentKernel
 
 
 def main():
+    os.environ["SKFOLD_REUSE_MB"] = "0"  # A repeat must be computed again.
     args = make_parser(__doc__).parse_args()
     sample = np.random.default_rng(0).choice(fetch_scope().data, 400, replace=False)
     few = [str(protein) for protein in sample[:16]]

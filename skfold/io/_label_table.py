@@ -168,6 +168,7 @@ def _check_groups(entries: Sequence[Entry], column: int, is_named: bool) -> None
     entries = list(dict.fromkeys(entries))
     pairs = dict.fromkeys(entry[1:] for entry in entries)
     shared = [group for group, n in Counter(group for _, group in pairs).items() if n > 1]
+    notes = [group for _, group in pairs if len(group.split()) > 1]
     if shared:
         cause = f"{some(shared)} would span several labels"
     elif (
@@ -176,6 +177,12 @@ def _check_groups(entries: Sequence[Entry], column: int, is_named: bool) -> None
         and not all(group.startswith(f"{label}.") for label, group in pairs)
     ):
         cause = "no two proteins share one"
+    elif (
+        not is_named
+        and notes
+        and len({label for label, _ in pairs}) < len(pairs) > 0.6 * len(entries)
+    ):
+        cause = f"few proteins share one, and {some(notes)} may be notes"
     else:
         return
     raise ValueError(

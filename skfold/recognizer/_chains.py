@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,8 @@ def make_decoy(sequences: Sequence[str], length: int, rng: np.random.Generator) 
 
 def _make_signal_peptide(rng: np.random.Generator) -> str:
     """Return a charged start, an oily core and a cleavage site."""
-    parts = [("M", 1), ("KKRRSTNIF", rng.integers(1, 7)), ("LLLLAAAVIFGS", rng.integers(9, 15))]
+    parts: list[tuple[str, Any]] = [("M", 1)]
+    parts += [("KKRRSTNIF", rng.integers(1, 7)), ("LLLLAAAVIFGS", rng.integers(9, 15))]
     parts += [("SPGTAQ", rng.integers(2, 5)), ("AAV", 1), ("QHLFS", 1), ("A", 1)]
     return "".join("".join(rng.choice(list(letters), count)) for letters, count in parts)
 

@@ -66,6 +66,7 @@ WORDS = "p1 beta propeller\np2 beta propeller\np3 alpha bundle\n"
     ("table", "cause"),
     [
         (NOTES, r"column 3.*no two proteins.*group_column='none' \(--group-column none\)"),
+        (NOTES + "p4\ta.1\tchecked\n", "'first batch' may be notes"),
         (SPANS, "column 3.*'1' would span"),
         (WORDS, "line 1: 'beta propeller' is ambiguous"),
         ("p1 fold 1\np2 fold 1\n", "ambiguous"),
