@@ -42,6 +42,9 @@ _DIGESTS = {
     "a695f6045e2e32885fa60af20c13cb35398ce30c": (  # 150M
         "0ccc5f2a6be4b074d5a1f91f851ab035fdbf271b9af2603ef6c9a9ab74605d0a"
     ),
+    "08e4846e537177426273712802403f7ba8261b6c": (  # 650M
+        "0766391540d80bff4be0c10d61c754a8755711975f5dbd2e7b9ffb1bbc1132cd"
+    ),
 }
 
 
