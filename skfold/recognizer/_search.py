@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,17 +124,21 @@ class Search:
         chains = self.annotators[0].transform(proteins)
         found = self._call(self.cut(chains), len(chains), top)
         if isinstance(self.finder, HitFinder):
-            # A remote domain is often hit in part, or in pieces. What is in doubt is tried whole.
-            pieces = [
-                _slice(i, chain, Domain(positions))
-                for i, chain in enumerate(chains)
-                for positions in _doubtful_stretches(len(chain), found[i])
-            ]
-            for calls, wholes in zip(found, self._call(pieces, len(chains), top), strict=True):
-                for whole in wholes:
-                    calls[:] = _better(calls, whole)
-                calls[:] = filter(_is_domain, calls)
+            # No hit speaks for a whole stretch, so it takes the last stage to judge one.
+            if len(self.annotators) == len(self.classifiers):
+                self._try_whole(chains, found, top)
+            found = [list(filter(_is_domain, calls)) for calls in found]
         return [sorted(calls, key=lambda c: c.piece.domain.positions[0]) for calls in found]
+
+    def _try_whole(self, chains: list[Protein], found: list[list[Call]], top: int) -> None:
+        """Name each doubtful stretch as one domain, since a remote one is often hit in pieces."""
+        pieces = [
+            _slice(i, chain, Domain(positions))
+            for i, chain in enumerate(chains)
+            for positions in _doubtful_stretches(len(chain), found[i])
+        ]
+        for i, wholes in enumerate(self._call(pieces, len(chains), top)):
+            found[i] = reduce(_better, wholes, found[i])
 
     def _call(self, pieces: list[Piece], n_chains: int, top: int) -> list[list[Call]]:
         found: list[list[Call]] = [[] for _ in range(n_chains)]
