@@ -15,6 +15,7 @@ from skfold.metrics import expected_calibration_error
 
 LENGTHS = (25, 50, 100, 200, 400, 1000)
 DISORDER = "Disordered residues in confident domains"
+SEEDS = {"tune": 1, "report": 2}
 CONFIDENT = FoldRecognizer().threshold
 
 
@@ -59,7 +60,7 @@ def measure_ready(half, every, params):
 
     shares = []
     for length in LENGTHS:
-        proteins = sets.shuffles(length, (100 if length > 400 else 200) // every, rows.start)
+        proteins = sets.shuffles(length, 200 // every, SEEDS[half])
         shares.append(np.mean([bool(confident_residues(c)) for c in call(recognizer, proteins)]))
     name = f"Shuffles with a confident call, at {' / '.join(map(str, LENGTHS))} residues"
     return table | {name: " / ".join(map(percent, shares))}

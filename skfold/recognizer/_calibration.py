@@ -16,6 +16,8 @@ from skfold.utils import Storable, best_by_class, mean_and_scale
 
 Features = dict[str, np.ndarray]
 
+# A likeness in sequence is taken for chance if the embedding is this near the decoys'.
+_LIKE_A_DECOY = 0.3
 # The bounds of the coefficients that are not those of a score.
 _SIGNS = dict.fromkeys(("intercept", "length", "n_groups", "alone"), (None, None)) | {
     "decoy": (None, 0)
@@ -135,7 +137,8 @@ class Calibrator(Storable, BaseEstimator):
         first = _logistic(self.coefficients_, features)
         if self.kinship_coefficients_:
             floor = _logistic(self.kinship_coefficients_, features)
-            first = np.maximum(first, floor * (features["kinship"] > CLEAR_KINSHIP))
+            is_clear = (features["kinship"] > CLEAR_KINSHIP) & (features["decoy"] < _LIKE_A_DECOY)
+            first = np.maximum(first, floor * is_clear)
         first = np.minimum(first, self.ceiling_)[:, None]
         is_best = np.arange(scores.shape[1]) == folds[:, :1]
         rest = softmax(np.where(is_best, -np.inf, self.sharpness_ * scores), axis=1)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+LONGEST_DECOY = 400
+
 _DISORDER = "SPEKGADQRTNLVHIMFY"
 _DISORDER_WEIGHTS = np.array([11, 9, 10, 8, 8, 8, 6, 6, 5, 6, 4, 5, 4, 2, 2, 1.5, 1.5, 1.5])
 _MEMBRANE = "LLLLAAAIIVVGGFFMSTWYP"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skfold.io import read_fasta
-from skfold.recognizer._chains import make_decoy
+from skfold.recognizer._chains import LONGEST_DECOY, make_decoy
 
 KNOWN_GROUP, NEW_GROUP, NEW_LABEL, DECOY = range(4)
 # The weight of each kind of query that the confidence is calibrated for.
@@ -41,7 +41,7 @@ def draw_rounds(
     unrelated = list(map(str, read_fasta(BACKGROUND))) if labels.max() < _ENOUGH_LABELS else []
     rounds = []
     for turn, (train, rows, kinds) in enumerate(splits):
-        lengths = np.geomspace(20, 400, max(len(rows), 12)).astype(int)
+        lengths = np.geomspace(20, LONGEST_DECOY, max(len(rows), 12)).astype(int)
         empty = [*(make_decoy(sequences, n, rng) for n in lengths), *decoys[turn :: len(splits)]]
         new = unrelated[turn :: len(splits)]
         kinds = np.append(kinds, np.repeat([NEW_LABEL, DECOY], [len(new), len(empty)]))

@@ -13,6 +13,7 @@ from sklearn.utils import gen_batches
 from skfold.annotate import ESMAnnotator
 from skfold.protein import Protein
 from skfold.recognizer._calibration import Calibrator, Verdict
+from skfold.recognizer._chains import LONGEST_DECOY
 from skfold.recognizer._classifier import DomainClassifier, Evidence
 from skfold.recognizer._domain import Domain, stretches
 from skfold.recognizer._hits import HitFinder
@@ -127,6 +128,8 @@ class Search:
             # No hit speaks for a whole stretch, so it takes the last stage to judge one.
             if len(self.annotators) == len(self.classifiers):
                 self._try_whole(chains, found, top)
+            for chain, calls in zip(chains, found, strict=True):
+                _allow_for_length(len(chain), calls)
             found = [list(filter(_is_domain, calls)) for calls in found]
         return [sorted(calls, key=lambda c: c.piece.domain.positions[0]) for calls in found]
 
@@ -197,9 +200,23 @@ def _shared(call: Call, stretch: np.ndarray) -> int:
     )
 
 
-def _is_sure(call: Call) -> bool:
+def _allow_for_length(length: int, calls: list[Call]) -> None:
+    """Lower the odds of remote hits where much is unexplained, which gave chance more tries."""
+    relatives = [call for call in calls if _is_relative(call)]
+    tries = (length - sum(len(call.piece.protein) for call in relatives)) / LONGEST_DECOY
+    for call in calls:
+        if tries > 1 and not _is_relative(call):
+            best = call.verdict.chances.max()
+            call.verdict.chances[:] /= best + (1 - best) * tries
+
+
+def _is_relative(call: Call) -> bool:
     hit = call.piece.domain.hit
-    return bool(call.verdict.chances.max() >= _SURE or (hit and hit.kinship > CLEAR_KINSHIP))
+    return bool(hit and hit.kinship > CLEAR_KINSHIP)
+
+
+def _is_sure(call: Call) -> bool:
+    return bool(call.verdict.chances.max() >= _SURE) or _is_relative(call)
 
 
 def _is_domain(call: Call) -> bool:
