@@ -105,6 +105,9 @@ def main():
         measure = partial(measure_disorder, args.half, args.every, peer)
         columns["phmmer"] = {DISORDER: cached(measure, "disorder", args.half, args.every)}
         show_columns("The ready model", columns)
+        proteins, found = sets.ecoli()
+        share = sum(len(confident_residues(d)) for d in found) / sum(map(len, proteins))
+        print(f"\nphmmer's domains hold {percent(share)}% of all of E. coli's residues.")
     if "chains" in args.parts:
         train, scope = sets.chains().train, sets.library()
         twin, columns = sets.twin("chains", train), {}
