@@ -6,6 +6,7 @@ activations' scale is found for each run, no protein's result depends on another
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -68,7 +69,10 @@ class _Graph:
 
     def constant(self, array: np.ndarray) -> str:
         name = f"c{len(self.constants)}"
-        self.constants[name] = np.ascontiguousarray(array)
+        # Mapped, since the heap would keep these 500 MB after the session has copied them.
+        memory = mmap.mmap(-1, array.nbytes) if array.ndim == 2 else None
+        self.constants[name] = np.ndarray(array.shape, array.dtype, memory)
+        self.constants[name][...] = array
         return name
 
     def node(self, kind: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
