@@ -64,13 +64,14 @@ class Search:
         pieces = []
         for i, (chain, domains) in enumerate(zip(chains, self.finder.find(chains), strict=True)):
             for domain in domains:
-                piece = _slice(i, chain, domain)
-                if not domain.hit:
+                if domain.hit:
+                    pieces.append(_slice(i, chain, domain))
+                elif len(domains) == 1:
+                    pieces.append(Piece(i, domain, chain))
+                else:
                     # Segments are calibrated as domains on their own, so they are embedded so.
-                    alone = [piece.protein.sequence]
-                    (part,) = self.annotators[0].transform(alone) if domains[1:] else [chain]
-                    piece = piece._replace(protein=part)
-                pieces.append(piece)
+                    (part,) = self.annotators[0].transform([_letters(chain, domain)])
+                    pieces.append(Piece(i, domain, part))
         return pieces
 
     def first_evidence(self, pieces: Sequence[Piece]) -> Evidence:
@@ -168,9 +169,13 @@ class Search:
         return best, [lists["pooled"][best], *scores]
 
 
+def _letters(chain: Protein, domain: Domain) -> str:
+    return "".join(chain.sequence[start - 1 : end] for start, end in domain.ranges)
+
+
 def _slice(number: int, chain: Protein, domain: Domain) -> Piece:
-    letters = "".join(chain.sequence[start - 1 : end] for start, end in domain.ranges)
-    return Piece(number, domain, Protein(letters, embedding=chain.embedding[domain.positions]))
+    embedding = chain.embedding[domain.positions]
+    return Piece(number, domain, Protein(_letters(chain, domain), embedding=embedding))
 
 
 def _doubtful_stretches(length: int, calls: list[Call]) -> Iterator[np.ndarray]:
@@ -195,9 +200,8 @@ def _better(calls: list[Call], whole: Call) -> list[Call]:
 
 
 def _shared(call: Call, stretch: np.ndarray) -> int:
-    return int(
-        np.diff(np.searchsorted(call.piece.domain.positions, [stretch[0], stretch[-1] + 1]))[0]
-    )
+    first, last = np.searchsorted(call.piece.domain.positions, [stretch[0], stretch[-1] + 1])
+    return int(last - first)
 
 
 def _allow_for_length(length: int, calls: list[Call]) -> None:
